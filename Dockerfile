@@ -1,4 +1,4 @@
-# Spillway and the Envoy that it supervises. See docs/deploy.md.
+# Spillway and the Envoy that it supervises. See docs/guides/deploy.md.
 FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 WORKDIR /src
 COPY go.mod go.sum ./

@@ -54,7 +54,7 @@ lint-python:
 lint-shell:
 	shellcheck $(SHELL_SOURCES)
 
-# Against the oldest Kubernetes that docs/deploy.md names.
+# Against the oldest Kubernetes that docs/guides/deploy.md names.
 lint-packaging:
 	hadolint Dockerfile
 	check-jsonschema --builtin-schema vendor.compose-spec examples/compose/compose.yaml

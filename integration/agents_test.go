@@ -18,7 +18,7 @@ import (
 	"github.com/spillway-gateway/spillway/internal/testenv"
 )
 
-// codingAgent is one that docs/coding-agents.md has a recipe for.
+// codingAgent is one that docs/start/coding-agents.md has a recipe for.
 type codingAgent struct {
 	// name is also the recipe's heading.
 	name, api string
@@ -147,10 +147,10 @@ func (a codingAgent) run(t *testing.T, g *gateway, note string, command []string
 	return agent.log()
 }
 
-// recipe returns the first block in a language after a heading of docs/coding-agents.md.
+// recipe returns the first block in a language after a heading of docs/start/coding-agents.md.
 func recipe(t *testing.T, heading, language string) string {
 	t.Helper()
-	page, err := os.ReadFile("../docs/coding-agents.md")
+	page, err := os.ReadFile("../docs/start/coding-agents.md")
 	check(t, err)
 	_, section, _ := strings.Cut(string(page), "# "+heading+"\n")
 	_, block, _ := strings.Cut(section, "```"+language+"\n")

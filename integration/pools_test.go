@@ -441,7 +441,7 @@ func (g *poolGateway) testSpreading(t *testing.T) {
 	}
 }
 
-// docs/pools.md has the figures that this logs.
+// docs/guides/pools.md has the figures that this logs.
 func (g *poolGateway) testCacheHits(t *testing.T) {
 	const cacheTokens = 16_000
 	g.add("big", urlsOf(startPool(t, 1, simulator.Options{PrefixCache: 3 * cacheTokens})...))

@@ -1,5 +1,5 @@
 # Spillway with Redis for its counters and PostgreSQL for its state and ledger.
-# docs/deploy.md shows how to write the .env file that this needs.
+# docs/guides/deploy.md shows how to write the .env file that this needs.
 name: spillway
 
 x-confined: &confined

@@ -1,5 +1,5 @@
 # The configuration of edge.yaml and sidecar.yaml. Edits apply once Kubernetes has updated the mounted file.
-# Keys come from the Secret named spillway, which docs/deploy.md shows how to make.
+# Keys come from the Secret named spillway, which docs/guides/deploy.md shows how to make.
 apiVersion: v1
 kind: ConfigMap
 metadata:

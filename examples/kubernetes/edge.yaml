@@ -1,5 +1,5 @@
 # A fleet behind a load balancer, with TLS. Each replica supervises its own Envoy.
-# It needs config.yaml and the Secrets spillway and spillway-tls; see docs/deploy.md.
+# It needs config.yaml and the Secrets spillway and spillway-tls; see docs/guides/deploy.md.
 apiVersion: apps/v1
 kind: StatefulSet # so that ledger rows that wait for the database outlive their pod
 metadata:

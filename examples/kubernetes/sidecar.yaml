@@ -1,5 +1,5 @@
 # Spillway and an Envoy beside an application, which calls them on loopback.
-# It needs config.yaml and the Secret spillway; see docs/deploy.md.
+# It needs config.yaml and the Secret spillway; see docs/guides/deploy.md.
 #
 # The containers start in the order written and stop in reverse. So the application has its gateway
 # from its first call to its last, and Spillway outlives Envoy and records every call.

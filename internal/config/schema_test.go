@@ -60,7 +60,7 @@ func TestSchemaAcceptsTheExamplesAndRefusesSlips(t *testing.T) {
 }
 
 func TestEveryKeyIsDescribedAndInTheManual(t *testing.T) {
-	manual := string(read(t, "../../docs/configuration.md"))
+	manual := string(read(t, "../../docs/reference/configuration.md"))
 	var visit func(reflect.Type)
 	visit = func(typ reflect.Type) {
 		switch kind := typ.Kind(); {
@@ -72,7 +72,7 @@ func TestEveryKeyIsDescribedAndInTheManual(t *testing.T) {
 					t.Errorf("%s: the key %s has no doc tag", typ, f.key)
 				}
 				if !strings.Contains(manual, f.key+"`") {
-					t.Errorf("%s: the key %s is not in docs/configuration.md", typ, f.key)
+					t.Errorf("%s: the key %s is not in docs/reference/configuration.md", typ, f.key)
 				}
 				visit(f.typ)
 			}

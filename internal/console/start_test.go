@@ -27,7 +27,7 @@ func TestAShellReadsNothingIntoAName(t *testing.T) {
 }
 
 func TestAgentsSettingsAreThoseOfTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/coding-agents.md")
+	manual, err := os.ReadFile("../../docs/start/coding-agents.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,7 +16,7 @@ type callee struct {
 	usualAPI  llmapi.API
 }
 
-// tool is a client that the console has instructions for. They follow docs/clients.md and docs/coding-agents.md.
+// tool is a client that the console has instructions for. They follow docs/start/clients.md and docs/start/coding-agents.md.
 type tool struct {
 	key, label string
 	// api is the one that it speaks. It is empty for a tool that speaks any.

@@ -18,7 +18,7 @@ import (
 // recipe returns the settings under a heading of the page of recipes.
 func recipe(t *testing.T, heading string) string {
 	t.Helper()
-	page, err := os.ReadFile("../../docs/identity-providers.md")
+	page, err := os.ReadFile("../../docs/guides/identity-providers.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -166,7 +166,7 @@ func (o object) takeAt(key string) (v value, index int) {
 	return o.d.members[i].value, i
 }
 
-// drop takes hints, which the lane does not get. docs/translation.md lists each of them.
+// drop takes hints, which the lane does not get. docs/guides/translation.md lists each of them.
 func (o object) drop(keys ...string) {
 	for _, key := range keys {
 		o.take(key)

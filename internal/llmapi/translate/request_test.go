@@ -378,7 +378,7 @@ func TestObstaclesNameTheirField(t *testing.T) {
 
 // TestEveryHintIsDocumented holds the list in the docs to the calls of drop in the codecs.
 func TestEveryHintIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/translation.md")
+	page, err := os.ReadFile("../../../docs/guides/translation.md")
 	if err != nil {
 		t.Fatal(err)
 	}
