@@ -57,6 +57,7 @@ func rootCommand() *cobra.Command {
 	})
 	root.AddCommand(
 		demoCommand(),
+		simulateCommand(),
 		runCommand(),
 		bootstrapCommand(),
 		checkCommand(),
