@@ -94,6 +94,7 @@ type firstEndpoint struct {
 
 func initCommand() *cobra.Command {
 	var e firstEndpoint
+	var quiet bool
 	cmd := &cobra.Command{
 		Use:     "init [FILE]",
 		Short:   "Write a first configuration, by default spillway.yaml, with a new admin key",
@@ -113,6 +114,10 @@ func initCommand() *cobra.Command {
 			if err := e.write(path, text); err != nil {
 				return err
 			}
+			if quiet {
+				_, err = fmt.Fprintln(cmd.OutOrStdout(), key)
+				return err
+			}
 			example := c.Services[firstService].UsualAPI().Example(firstService)
 			_, err = fmt.Fprint(cmd.OutOrStdout(), e.nextSteps(path, key, example))
 			return err
@@ -125,6 +130,7 @@ func initCommand() *cobra.Command {
 	flags.StringVar(&e.keyVariable, "key-variable", "",
 		"the environment `variable` with the provider's key "+
 			"(default: "+provider.Default().KeyVariable+", or no key with --url)")
+	flags.BoolVarP(&quiet, "quiet", "q", false, "print only the admin's key, so that a script can take it")
 	return cmd
 }
 
