@@ -1,15 +1,15 @@
 package xds
 
 import (
-	"errors"
 	"net/netip"
 	"net/url"
-	"os"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	tlsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/transport_sockets/tls/v3"
 	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
 	"google.golang.org/protobuf/proto"
+
+	"github.com/spillway-gateway/spillway/internal/outbound"
 )
 
 // upstreamTLS verifies the provider's chain and name; left to itself, Envoy checks neither.
@@ -20,7 +20,7 @@ func upstreamTLS(u *url.URL, ca []byte) (*corev3.TransportSocket, error) {
 	}
 	trusted := inline(ca)
 	if ca == nil {
-		path, err := systemRoots()
+		path, err := outbound.SystemRoots()
 		if err != nil {
 			return nil, err
 		}
@@ -47,20 +47,4 @@ func upstreamTLS(u *url.URL, ca []byte) (*corev3.TransportSocket, error) {
 
 func tlsSocket(context proto.Message) *corev3.TransportSocket {
 	return &corev3.TransportSocket{Name: "envoy.transport_sockets.tls", ConfigType: &corev3.TransportSocket_TypedConfig{TypedConfig: pack(context)}}
-}
-
-// systemRoots finds the bundle of public CAs. Envoy needs a file, and Go does not tell which it read.
-func systemRoots() (string, error) {
-	for _, path := range []string{
-		os.Getenv("SSL_CERT_FILE"),
-		"/etc/ssl/certs/ca-certificates.crt",
-		"/etc/pki/tls/certs/ca-bundle.crt",
-		"/etc/ssl/ca-bundle.pem",
-		"/etc/ssl/cert.pem",
-	} {
-		if _, err := os.Stat(path); err == nil {
-			return path, nil
-		}
-	}
-	return "", errors.New("this machine has no bundle of CA certificates; install ca-certificates, set SSL_CERT_FILE, or give the endpoint a ca_file")
 }

@@ -136,9 +136,7 @@ func checkFile(ctx context.Context, opts gateway.Options) checkReport {
 	report := checkReport{Errors: config.Problems{}, Warnings: config.Problems{}}
 	c, with, err := loadCatalog(ctx, opts)
 	if err != nil {
-		if !errors.As(err, &report.Errors) {
-			report.Errors.Add(config.Problem{Message: err.Error()})
-		}
+		report.Errors = problemsIn(err)
 		report.summary = opts.Config + " is not valid" + with + "."
 		return report
 	}
@@ -148,9 +146,21 @@ func checkFile(ctx context.Context, opts gateway.Options) checkReport {
 	}
 	report.PriceList, report.Shadowings = reportPriceList(c), c.Shadowings()
 	report.Services = reportReach(c)
-	report.summary = fmt.Sprintf("%s is valid%s: %s, %s, %s.", opts.Config, with, english.Plural(len(c.Services), "service", ""),
-		english.Plural(len(c.Endpoints), "endpoint", ""), english.Plural(len(c.Principals), "principal", ""))
+	report.summary = fmt.Sprintf("%s is valid%s: %s.", opts.Config, with, contentsOf(c))
 	return report
+}
+
+// problemsIn returns those that err lists, or else err as the only one.
+func problemsIn(err error) (problems config.Problems) {
+	if !errors.As(err, &problems) {
+		problems.Add(config.Problem{Message: err.Error()})
+	}
+	return problems
+}
+
+func contentsOf(c *catalog.Catalog) string {
+	return fmt.Sprintf("%s, %s, %s", english.Plural(len(c.Services), "service", ""),
+		english.Plural(len(c.Endpoints), "endpoint", ""), english.Plural(len(c.Principals), "principal", ""))
 }
 
 // unpricedLately warns of what the ledger's calls used that c has no price for. A ledger that cannot be

@@ -61,6 +61,7 @@ func rootCommand() *cobra.Command {
 		runCommand(),
 		bootstrapCommand(),
 		checkCommand(),
+		doctorCommand(),
 		pricesCommand(),
 		estimateCommand(),
 		planCommand(),

@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
-	"log/slog"
 	"os"
 	"time"
 
@@ -15,22 +13,13 @@ import (
 
 func runCommand() *cobra.Command {
 	var opts gateway.Options
-	var counters func() string
-	var openLog func(io.Writer) (*slog.Logger, error)
-	var readEnvoyFlags func() error
+	var readFlags func() error
 	cmd := &cobra.Command{
 		Use:   "run --config FILE",
 		Short: "Run the gateway, with an Envoy that it starts and supervises",
 		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			locate(&opts)
-			opts.SecretKey = os.Getenv("SPILLWAY_SECRET_KEY")
-			opts.Counters = counters()
-			if err := readEnvoyFlags(); err != nil {
-				return err
-			}
-			opts.Log, err = openLog(cmd.ErrOrStderr())
-			if err != nil {
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := readFlags(); err != nil {
 				return err
 			}
 			g, err := gateway.Start(cmd.Context(), opts)
@@ -42,16 +31,33 @@ func runCommand() *cobra.Command {
 			return g.Run(cmd.Context())
 		},
 	}
+	readFlags = runFlags(cmd, &opts)
+	return cmd
+}
+
+// runFlags adds the flags of `run`, which `doctor` takes too. The function returned completes opts from them
+// and from the environment.
+func runFlags(cmd *cobra.Command, opts *gateway.Options) func() error {
 	flags := cmd.Flags()
 	flags.StringVar(&opts.Config, "config", "", "the configuration `file`; edits apply while running")
-	storageFlags(flags, &opts)
+	storageFlags(flags, opts)
 	flags.DurationVar(&opts.Drain, "drain", 25*time.Second, "how long running calls may take to finish at shutdown")
-	counters = countersFlag(flags)
-	openLog = logFlags(flags)
-	readEnvoyFlags = envoyFlags(cmd, &opts)
-	gatewayFlags(flags, &opts)
+	counters := countersFlag(flags)
+	openLog := logFlags(flags)
+	readEnvoyFlags := envoyFlags(cmd, opts)
+	gatewayFlags(flags, opts)
 	_ = cmd.MarkFlagRequired("config")
-	return cmd
+
+	return func() (err error) {
+		locate(opts)
+		opts.SecretKey = os.Getenv("SPILLWAY_SECRET_KEY")
+		opts.Counters = counters()
+		if err := readEnvoyFlags(); err != nil {
+			return err
+		}
+		opts.Log, err = openLog(cmd.ErrOrStderr())
+		return err
+	}
 }
 
 // gatewayFlags are those of every command that starts a gateway.

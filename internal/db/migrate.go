@@ -115,13 +115,21 @@ func (d *DB) CheckSchema(ctx context.Context, oldest int64) error {
 // ErrOldSchema is the error for a database that has yet to be migrated.
 var ErrOldSchema = errors.New("an earlier release of Spillway wrote it")
 
-func (d *DB) checkSchema(ctx context.Context, oldest int64) error {
+// ErrNoSchema is the error for a database that answers, and is empty. It is an fs.ErrNotExist.
+var ErrNoSchema = fmt.Errorf("no gateway has run on it: %w", fs.ErrNotExist)
+
+// Schemas returns the version of d's schema, and that of this release's. It writes nothing.
+func (d *DB) Schemas(ctx context.Context) (found, known int64, err error) {
 	steps, err := d.migrations()
 	if err != nil {
-		return err
+		return 0, 0, err
 	}
-	known := steps[len(steps)-1].version
-	found, err := d.schemaVersion(ctx, d)
+	found, err = d.schemaVersion(ctx, d)
+	return found, steps[len(steps)-1].version, err
+}
+
+func (d *DB) checkSchema(ctx context.Context, oldest int64) error {
+	found, known, err := d.Schemas(ctx)
 	switch {
 	case err != nil:
 		return err
@@ -150,7 +158,7 @@ func (d *DB) schemaVersion(ctx context.Context, q rowQuerier) (int64, error) {
 		return 0, fmt.Errorf("look for the schema: %w", err)
 	}
 	if !hasSchema {
-		return 0, fmt.Errorf("no gateway has run on it: %w", fs.ErrNotExist)
+		return 0, ErrNoSchema
 	}
 	var version int64
 	err := q.QueryRowContext(ctx, `SELECT max(version_id) FROM `+versionTable).Scan(&version)

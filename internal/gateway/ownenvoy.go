@@ -33,16 +33,11 @@ type externalEnvoy struct {
 // open does not wait for Envoy's consent to the catalog, since the user's Envoy may connect at any time or never.
 func (e *externalEnvoy) open(_ context.Context, life *lifecycle) error {
 	own := e.opts.OwnEnvoy
-	onSocket := own.socketPath() != ""
-	if onSocket && own.TLS != (mtls.Files{}) {
-		return errors.New("a Unix socket takes no TLS; give --grpc a HOST:PORT, " +
-			"or drop --grpc-cert, --grpc-key and --grpc-ca")
-	}
-	if !onSocket && own.Upgrade {
-		return errors.New("--upgrade needs --grpc to be a Unix socket")
+	if err := own.checkFlags(); err != nil {
+		return err
 	}
 	open := e.listenTCP
-	if onSocket {
+	if own.socketPath() != "" {
 		open = e.serveSocket
 	}
 	if err := open(life); err != nil {
@@ -51,11 +46,28 @@ func (e *externalEnvoy) open(_ context.Context, life *lifecycle) error {
 	return nil
 }
 
-func (e *externalEnvoy) listenTCP(life *lifecycle) error {
-	listener, creds, err := mtls.Listen(e.opts.OwnEnvoy.GRPC, e.opts.OwnEnvoy.TLS)
-	if errors.Is(err, mtls.ErrExposed) {
-		return fmt.Errorf("%w, since it hands out provider keys; pass --grpc-cert, --grpc-key and --grpc-ca", err)
+func (o *OwnEnvoy) checkFlags() error {
+	onSocket := o.socketPath() != ""
+	if onSocket && o.TLS != (mtls.Files{}) {
+		return errors.New("a Unix socket takes no TLS; give --grpc a HOST:PORT, " +
+			"or drop --grpc-cert, --grpc-key and --grpc-ca")
 	}
+	if !onSocket && o.Upgrade {
+		return errors.New("--upgrade needs --grpc to be a Unix socket")
+	}
+	return nil
+}
+
+func (o *OwnEnvoy) listenTCP() (net.Listener, credentials.TransportCredentials, error) {
+	listener, creds, err := mtls.Listen(o.GRPC, o.TLS)
+	if errors.Is(err, mtls.ErrExposed) {
+		err = fmt.Errorf("%w, since it hands out provider keys; pass --grpc-cert, --grpc-key and --grpc-ca", err)
+	}
+	return listener, creds, err
+}
+
+func (e *externalEnvoy) listenTCP(life *lifecycle) error {
+	listener, creds, err := e.opts.OwnEnvoy.listenTCP()
 	if err != nil {
 		return err
 	}

@@ -72,7 +72,7 @@ func (s *Set) resolve(ctx context.Context, names []string) map[string][]netip.Ad
 			if err == nil || (failure != nil && failure.IsNotFound) {
 				mu.Lock()
 				defer mu.Unlock()
-				found[name] = oneFamily(addresses)
+				found[name] = OneFamily(addresses)
 			}
 			return nil
 		})
@@ -81,9 +81,9 @@ func (s *Set) resolve(ctx context.Context, names []string) map[string][]netip.Ad
 	return found
 }
 
-// oneFamily returns the IPv4 addresses if there are any, so that a server with both kinds counts once.
+// OneFamily returns the IPv4 addresses if there are any, so that a server with both kinds counts once.
 // They are sorted, since resolvers shuffle them.
-func oneFamily(addresses []netip.Addr) []netip.Addr {
+func OneFamily(addresses []netip.Addr) []netip.Addr {
 	for i := range addresses {
 		addresses[i] = addresses[i].Unmap()
 	}

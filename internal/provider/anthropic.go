@@ -2,6 +2,7 @@ package provider
 
 import (
 	"net/url"
+	"strings"
 
 	"github.com/spillway-gateway/spillway/internal/billing"
 	"github.com/spillway-gateway/spillway/internal/cloud"
@@ -24,6 +25,7 @@ var Anthropic = register(&Provider{
 	rank:          4,
 	apis:          []llmapi.API{llmapi.Messages},
 	basePath:      func(_ llmapi.Target, given string) string { return withVersion(given, "/v1") },
+	probe:         probeAnthropic,
 	standardWord:  "standard_only",
 	priorityWord:  "standard_only",
 	prioritySpeed: "fast",
@@ -31,3 +33,11 @@ var Anthropic = register(&Provider{
 	priorityBeta:  "fast-mode-2026-02-01",
 	prepaidTier:   func(*url.URL) billing.Tier { return billing.Priority },
 })
+
+// probeAnthropic counts tokens where it can, since that takes every name that a call would, and the list has no aliases.
+func probeAnthropic(call UsualCall) Probe {
+	if call.Model == "" {
+		return Probe{Path: strings.TrimSuffix(call.Path, "/messages") + "/models", Member: "data", MayBePublic: true}
+	}
+	return Probe{CountsTokens: true, Member: "input_tokens", Shows: ModelExists}
+}

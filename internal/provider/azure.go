@@ -25,6 +25,7 @@ var Azure = register(&Provider{
 	apis:         azureAPIs,
 	adapt:        adaptAzure,
 	basePath:     azureBasePath,
+	probe:        probeAzure,
 	standardWord: "default",
 	priorityWord: "priority",
 	flexWord:     "flex",
@@ -92,4 +93,10 @@ func azureDate(u *url.URL) string {
 		}
 	}
 	return ""
+}
+
+// probeAzure lists the models that the resource could deploy. Its deployments are listed only by Azure's management API.
+func probeAzure(call UsualCall) Probe {
+	root, _, _ := strings.Cut(strings.TrimSuffix(call.Path, chatAction), "/deployments/")
+	return Probe{Path: root + "/models", Member: "data", Excuses: []string{"models/read"}}
 }

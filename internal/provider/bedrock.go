@@ -2,6 +2,7 @@ package provider
 
 import (
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/spillway-gateway/spillway/internal/billing"
@@ -23,6 +24,7 @@ var Bedrock = register(&Provider{
 	apis:         []llmapi.API{llmapi.Converse},
 	adapt:        adaptBedrock,
 	basePath:     bedrockBasePath,
+	probe:        probeBedrock,
 	reservedWord: "reserved",
 	priorityWord: "priority",
 	flexWord:     "flex",
@@ -79,4 +81,23 @@ func bedrockTierHeaders(word string) []cloud.Header {
 		return nil
 	}
 	return []cloud.Header{{Name: bedrockTierHeader, Value: word}}
+}
+
+// bedrockProfile matches an ARN, or an id with a geography before the maker, such as us.anthropic.claude.
+var bedrockProfile = regexp.MustCompile(`^arn:|^[a-z-]+\.[a-z]+\.`)
+
+// probeBedrock lists Mantle's models, and counts tokens at the runtime. A count proves nothing of the model: it
+// takes the ids that a call refuses for want of an inference profile, and refuses the profiles.
+func probeBedrock(call UsualCall) Probe {
+	if service, _ := cloud.BedrockAt(call.URL.Hostname()); service == cloud.BedrockMantle {
+		return Probe{Path: "/v1/models", Member: "data", Shows: ModelList, Excuses: []string{":listmodels"}}
+	}
+	if call.Model == "" || !strings.HasSuffix(call.Path, "/converse") {
+		return Probe{}
+	}
+	p := Probe{CountsTokens: true, Member: "inputTokens", Excuses: []string{"bedrock:counttokens", "counting tokens"}}
+	if bedrockProfile.MatchString(call.Model) {
+		p.Excuses = append(p.Excuses, "model identifier is invalid")
+	}
+	return p
 }

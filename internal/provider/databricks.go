@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"net/url"
 	"strings"
 
 	"github.com/spillway-gateway/spillway/internal/llmapi"
@@ -20,13 +21,15 @@ var Databricks = register(&Provider{
 		llmapi.Chat, llmapi.Completions, llmapi.Embeddings, llmapi.Responses, llmapi.Messages, llmapi.Gemini,
 	},
 	basePath:        databricksBasePath,
-	wholeCallSuffix: "/invocations",
+	wholeCallSuffix: databricksInvocations,
+	probe:           probeDatabricks,
 	priorityWord:    "priority",
 })
 
 const (
-	databricksServing = "/serving-endpoints"
-	databricksGateway = "/ai-gateway"
+	databricksServing     = "/serving-endpoints"
+	databricksGateway     = "/ai-gateway"
+	databricksInvocations = "/invocations"
 )
 
 func databricksBasePath(t llmapi.Target, given string) string {
@@ -61,4 +64,21 @@ func databricksRoot(path string) string {
 		path = strings.TrimSuffix(path, suffix)
 	}
 	return path
+}
+
+// probeDatabricks reads a serving endpoint's description from the workspace's API. The AI Gateway's models are not there.
+func probeDatabricks(call UsualCall) Probe {
+	workspace, rest, isServing := strings.Cut(call.Path, databricksServing+"/")
+	if !isServing || call.Model == "" {
+		return Probe{}
+	}
+	name, namesEndpoint := strings.CutSuffix(rest, databricksInvocations)
+	if !namesEndpoint {
+		name = url.PathEscape(call.Model)
+	}
+	return Probe{
+		Path: workspace + "/api/2.0/serving-endpoints/" + name, Member: "state", Shows: ModelExists,
+		// A token may be limited to inference.
+		Excuses: []string{"scope"},
+	}
 }

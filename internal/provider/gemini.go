@@ -20,6 +20,7 @@ var Gemini = register(&Provider{
 	otelName:     "gcp.gemini",
 	apis:         []llmapi.API{llmapi.Gemini},
 	basePath:     geminiBasePath,
+	probe:        probeGemini,
 	standardWord: "standard",
 	priorityWord: "priority",
 	flexWord:     "flex",
@@ -31,4 +32,13 @@ func geminiBasePath(_ llmapi.Target, given string) string {
 		given = given[:at]
 	}
 	return withVersion(strings.TrimSuffix(given, "/models"), "/v1beta")
+}
+
+// probeGemini reads the model's description.
+func probeGemini(call UsualCall) Probe {
+	if call.Model == "" {
+		root, _, _ := strings.Cut(call.Path, "/models/")
+		return Probe{Path: root + "/models", Member: "models"}
+	}
+	return Probe{Path: strings.TrimSuffix(call.Path, ":generateContent"), Member: "name", Shows: ModelExists}
 }

@@ -27,6 +27,7 @@ var OpenAI = register(&Provider{
 	rank:         1,
 	apis:         compatibleAPIs,
 	basePath:     v1IfBare,
+	probe:        probeOpenAI,
 	standardWord: "default",
 	priorityWord: "priority",
 	flexWord:     "flex",
@@ -52,4 +53,12 @@ func openAIPrepaidTier(u *url.URL) billing.Tier {
 		return billing.Reserved
 	}
 	return ""
+}
+
+func probeOpenAI(call UsualCall) Probe {
+	p := listModels(call)
+	p.MayBePublic = !isOpenAIItself(call.URL)
+	// A restricted key may call models and yet not list them.
+	p.Excuses = []string{"missing scopes"}
+	return p
 }

@@ -61,6 +61,8 @@ type Provider struct {
 	deployment string
 	// wholeCallSuffix ends a base path that is a call by itself, with nothing to be added.
 	wholeCallSuffix string
+	// probe returns a request that the provider does not charge for. It may be nil.
+	probe func(UsualCall) Probe
 
 	// These words ask for the tiers. With no standardWord, the field is left out. Without one of the others,
 	// it has no such tier.

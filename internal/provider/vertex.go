@@ -24,6 +24,7 @@ var Vertex = register(&Provider{
 	apis:         []llmapi.API{llmapi.Gemini},
 	adapt:        adaptVertex,
 	basePath:     vertexBasePath,
+	probe:        probeVertex,
 	reservedWord: vertexDedicated,
 	standardWord: vertexShared,
 	priorityWord: "priority",
@@ -65,4 +66,16 @@ func vertexTierHeaders(word string) []cloud.Header {
 		return []cloud.Header{{Name: requestType, Value: word}}
 	}
 	return []cloud.Header{{Name: requestType, Value: vertexShared}, {Name: sharedType, Value: word}}
+}
+
+// probeVertex counts tokens, which needs the same permission as a call. Claude's tokens are counted at one path for
+// all its models, and only in some locations, so that does not show whether the project may call this one.
+func probeVertex(call UsualCall) Probe {
+	switch {
+	case call.Model == "":
+		return Probe{}
+	case strings.HasSuffix(call.Path, ":rawPredict"):
+		return Probe{CountsTokens: true, Member: "input_tokens", Excuses: []string{"count-tokens", "token counting"}}
+	}
+	return Probe{CountsTokens: true, Member: "totalTokens", Shows: ModelExists}
 }

@@ -17,4 +17,5 @@ var VLLM = register(&Provider{
 	rank:     6,
 	apis:     slices.Concat(compatibleAPIs, []llmapi.API{llmapi.Messages}),
 	basePath: v1IfBare,
+	probe:    listModels,
 })

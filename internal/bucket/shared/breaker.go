@@ -43,11 +43,7 @@ func (b *Buckets) isDown() bool {
 
 // probe checks that every server answers, and that the store takes writes.
 func (b *Buckets) probe() error {
-	keys := make([]string, probeKeys)
-	for i := range keys {
-		keys[i] = keyPrefix + "probe:" + strconv.Itoa(i)
-	}
-	if _, err := b.get(keys); err != nil {
+	if _, err := b.get(keysOnEveryServer()); err != nil {
 		return err
 	}
 	_, err := b.heartbeat()
@@ -105,4 +101,12 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	case <-time.After(d):
 		return true
 	}
+}
+
+func keysOnEveryServer() []string {
+	keys := make([]string, probeKeys)
+	for i := range keys {
+		keys[i] = keyPrefix + "probe:" + strconv.Itoa(i)
+	}
+	return keys
 }
