@@ -111,6 +111,12 @@ func fitted(call *ledger.Call, c *catalog.Catalog, pools map[string]*reservedPoo
 		call.Attempts = slices.Insert(call.Attempts, 0, failed)
 	}
 	call.Lanes = call.InferredOffers()
+	// The inference takes an endpoint's tpm for a limit on the tier that was asked for. An owned one has no such lane.
+	for i, offer := range call.Lanes {
+		if offer.Endpoint == first.Endpoint.Name && first.Endpoint.Owned != nil {
+			call.Lanes[i].Tier = string(billing.Reserved)
+		}
+	}
 	call.Price, call.Cost = nil, &money.Amount{}
 	if p := c.Endpoints[call.Endpoint].PriceAt(billing.Tier(call.Tier)); p != nil && call.Ending != ledger.Failed {
 		call.Price = ledger.PriceOf(p.RatesAt(usage.Input))
