@@ -113,6 +113,17 @@ func unitOf(cause admission.Cause) string {
 	return "queries"
 }
 
+// allowanceOf words the size of a limit, such as "20 queries" or "1 token".
+func allowanceOf(cause admission.Cause) string {
+	switch {
+	case cause.Allowed() != 1:
+		return fmt.Sprintf("%d %s", cause.Allowed(), unitOf(cause))
+	case cause.Tokens():
+		return "1 token"
+	}
+	return "1 query"
+}
+
 func periodOf(cause admission.Cause) string {
 	switch cause.Limit.Per {
 	case time.Hour:
@@ -130,8 +141,8 @@ func (c *Call) explainLocked(cause admission.Cause) string {
 		if cause.Reason == admission.BatchTooLarge {
 			problem = fmt.Sprintf("A batch of %d requests is too large", c.asked.Queries)
 		}
-		text = fmt.Sprintf("%s: the service %q allows %d %s per %s",
-			problem, c.asked.Service.Name, cause.Allowed(), unitOf(cause), periodOf(cause))
+		text = fmt.Sprintf("%s: the service %q allows %s per %s",
+			problem, c.asked.Service.Name, allowanceOf(cause), periodOf(cause))
 	} else {
 		text = cause.Reason.Refusal(c.asked.Service.Name)
 	}
