@@ -55,6 +55,10 @@ func BenchmarkQueries(b *testing.B) {
 	for _, by := range strings.Fields("service principal group workspace key tag tag:project endpoint model tier day hour principal,service,day group,tag,tier") {
 		run("report/"+by, func() (any, error) { return l.Report(ctx, month, strings.Split(by, ",")...) })
 	}
+	ofOne := ledger.Filter{From: month.From, To: month.To, Principal: "user1@example.com", PrincipalKind: "user"}
+	for _, by := range strings.Fields("hour tag") {
+		run("report_of_one/"+by, func() (any, error) { return l.Report(ctx, ofOne, by) })
+	}
 	run("statement", func() (any, error) { return l.Statement(ctx, ledger.Filter{}, month.To.AddDate(0, 0, -15), nil) })
 	run("spend", func() (any, error) {
 		return l.Spending(ctx, ledger.SpendQuery{Currency: "USD", From: month.From, Now: month.To, OfCallers: true})

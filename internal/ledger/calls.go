@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/spillway-gateway/spillway/internal/db"
 )
 
 // The sizes of a page of Calls.
@@ -43,7 +46,7 @@ func (l *Reader) Calls(ctx context.Context, f Filter, cursor string, limit int) 
 		return Page{}, err
 	}
 	l.catchUp(ctx)
-	calls, err := l.page(ctx, f, pager{newestFirst: true, after: after, limit: limit + 1})
+	calls, err := l.page(ctx, f, &pager{newestFirst: true, after: after, limit: limit + 1})
 	if len(calls) <= limit {
 		return Page{Calls: calls}, err
 	}
@@ -69,7 +72,7 @@ func parseCursor(cursor string) (*position, error) {
 	return &position{at, id}, nil
 }
 
-func (l *Reader) page(ctx context.Context, f Filter, p pager) (calls []Call, err error) {
+func (l *Reader) page(ctx context.Context, f Filter, p *pager) (calls []Call, err error) {
 	err = l.read(ctx, f, func(s *snapshot) error {
 		p.snapshot = s
 		if err := p.fill(); err != nil {
@@ -82,24 +85,25 @@ func (l *Reader) page(ctx context.Context, f Filter, p pager) (calls []Call, err
 }
 
 // Scan gives fn each call, oldest first, until it fails. It holds no connection while fn runs.
+// The Call is reused, so fn must copy one that it wants to keep.
 func (l *Reader) Scan(ctx context.Context, f Filter, fn func(*Call) error) error {
 	l.catchUp(ctx)
 	// Otherwise a slow reader of a busy ledger would never finish.
 	if f.To.IsZero() {
-		newest, err := l.page(ctx, Filter{From: f.From}, pager{newestFirst: true, limit: 1})
+		newest, err := l.page(ctx, Filter{From: f.From}, &pager{newestFirst: true, limit: 1})
 		if len(newest) == 0 {
 			return cmp.Or(err, f.check())
 		}
 		f.To = newest[0].Time.Add(time.Microsecond)
 	}
-	p := pager{limit: scanPage}
+	p := &pager{limit: scanPage}
 	for {
 		calls, err := l.page(ctx, f, p)
 		if len(calls) == 0 {
 			return err
 		}
 		last := &calls[len(calls)-1]
-		p.after = &position{last.Time.UnixMicro(), last.RequestID}
+		p.after, p.rows = &position{last.Time.UnixMicro(), last.RequestID}, p.rows[:0]
 		for i := range calls {
 			if err := fn(&calls[i]); err != nil {
 				return err
@@ -109,6 +113,18 @@ func (l *Reader) Scan(ctx context.Context, f Filter, fn func(*Call) error) error
 			return nil
 		}
 	}
+}
+
+// Extent returns the times of the oldest and the newest call that have a row, or zeros if there is none.
+func (l *Reader) Extent(ctx context.Context) (first, last time.Time, err error) {
+	var oldest, newest sql.NullInt64
+	// SQLite uses the index only for a min or a max that stands alone.
+	err = l.db.QueryRowContext(ctx,
+		`SELECT (SELECT min(time_us) FROM ledger_calls), (SELECT max(time_us) FROM ledger_calls)`).Scan(&oldest, &newest)
+	if err != nil || !oldest.Valid {
+		return first, last, db.InStep("find the first and the last call", err)
+	}
+	return toTime(oldest.Int64), toTime(newest.Int64), nil
 }
 
 // Call returns the call with a request id if f matches it, or else ErrNotFound.

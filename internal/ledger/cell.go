@@ -1,10 +1,6 @@
 package ledger
 
-import (
-	"encoding/binary"
-	"errors"
-	"fmt"
-)
+import "encoding/binary"
 
 // A cell is the figures of the calls of one period that share a caller, an outcome and tags, or
 // those of a single call. Cells are stored packed, many to a value, because a report reads
@@ -90,96 +86,4 @@ func (c *cell) pack(b []byte) []byte {
 
 func appendText[T string | []byte](b []byte, text T) []byte {
 	return append(binary.AppendUvarint(b, uint64(len(text))), text...)
-}
-
-var (
-	errDamaged   = errors.New("the ledger is damaged: a roll-up cannot be read")
-	errNewerCell = fmt.Errorf("%w, unless a newer release of Spillway wrote it", errDamaged)
-)
-
-// unpack calls fn on each cell of packed, with its time counted from origin.
-// The cell is reused, and its slices point into packed.
-func (l layout) unpack(packed []byte, origin int64, fn func(*cell) error) error {
-	var c cell
-	u := unpacker{rest: packed}
-	for len(u.rest) > 0 {
-		if err := u.cell(l, &c); err != nil {
-			return err
-		}
-		c.at += origin
-		if err := fn(&c); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-type unpacker struct {
-	rest    []byte
-	damaged bool
-}
-
-func (u *unpacker) cell(l layout, c *cell) error {
-	if l == versioned && u.number() != cellVersion {
-		return errNewerCell
-	}
-	if len(u.rest) < 16 {
-		return errDamaged
-	}
-	c.caller = int64(binary.LittleEndian.Uint64(u.rest))
-	c.outcome = int64(binary.LittleEndian.Uint64(u.rest[8:]))
-	u.rest = u.rest[16:]
-	c.at = int64(u.number())
-	stored := uint64(unversionedSums)
-	if l == versioned {
-		stored = u.number()
-	}
-	if stored > uint64(sumCount) {
-		return errNewerCell
-	}
-	c.sums = sums{}
-	u.numbers(c.sums[:stored])
-	c.busy = u.number()
-	c.tags, c.latency, c.firstToken = u.text(), u.text(), u.text()
-	if l == versioned {
-		c.uses = u.text()
-	}
-	if u.damaged {
-		return errDamaged
-	}
-	return nil
-}
-
-func (u *unpacker) number() uint64 {
-	n, size := binary.Uvarint(u.rest)
-	if size <= 0 {
-		u.rest, u.damaged = nil, true
-		return 0
-	}
-	u.rest = u.rest[size:]
-	return n
-}
-
-// numbers is quicker than calling number for each, and a report spends much of its time here.
-func (u *unpacker) numbers(into []int64) {
-	rest, at := u.rest, 0
-	for i := range into {
-		n, size := binary.Uvarint(rest[at:])
-		if size <= 0 {
-			u.rest, u.damaged = nil, true
-			return
-		}
-		into[i], at = int64(n), at+size
-	}
-	u.rest = rest[at:]
-}
-
-func (u *unpacker) text() (text []byte) {
-	size := u.number()
-	if size > uint64(len(u.rest)) {
-		u.rest, u.damaged = nil, true
-		return nil
-	}
-	text, u.rest = u.rest[:size], u.rest[size:]
-	return text
 }

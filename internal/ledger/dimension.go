@@ -130,11 +130,19 @@ func (d *dimension) bind(id *int64, c *Call) []any {
 	return fields
 }
 
-// copy sets the dimension's fields of dst from src.
-func (d *dimension) copy(dst, src *Call) {
-	from := d.fields(make([]any, 0, len(d.columns)), src)
-	for i, field := range d.fields(make([]any, 0, len(d.columns)), dst) {
-		reflect.ValueOf(field).Elem().Set(reflect.ValueOf(from[i]).Elem())
+// A copier copies dimensions between calls without allocating.
+type copier struct{ from, to []any }
+
+// copy sets a dimension's fields of dst from src.
+func (c *copier) copy(d *dimension, dst, src *Call) {
+	c.from, c.to = d.fields(c.from[:0], src), d.fields(c.to[:0], dst)
+	for i, field := range c.to {
+		// Most fields are text, and reflection is slow.
+		if text, isText := field.(*string); isText {
+			*text = *c.from[i].(*string)
+		} else {
+			reflect.ValueOf(field).Elem().Set(reflect.ValueOf(c.from[i]).Elem())
+		}
 	}
 }
 

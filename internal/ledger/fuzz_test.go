@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -79,6 +80,40 @@ func FuzzCells(f *testing.F) {
 			t.Errorf("%+v came back as %+v (error: %v)", cells, again, err)
 		}
 	})
+}
+
+func TestSkippingACellLeavesTheNextOneWhole(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(1, 2))
+	number := func() uint64 { return random.Uint64() >> random.IntN(80) }
+	text := func() []byte { return bytes.Repeat([]byte{0x80}, random.IntN(4)/3*random.IntN(200)) }
+	var packed []byte
+	for range 5000 {
+		c := cell{caller: random.Int64N(3), busy: number(), tags: text(), latency: text(), firstToken: text(), uses: text()}
+		for i := range random.IntN(sumCount + 1) {
+			c.sums[i] = int64(number())
+		}
+		packed = c.pack(packed)
+	}
+	all, err := unpackAll(versioned, packed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for wanted := range int64(3) {
+		var got []cell
+		err := versioned.unpackExcept(func(id int64) bool { return id != wanted }, packed, 0, func(c *cell) error {
+			got = append(got, *c)
+			return nil
+		})
+		want := slices.DeleteFunc(slices.Clone(all), func(c cell) bool { return c.caller != wanted })
+		if err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("caller %d has %d cells, and %d came or some differ (error: %v)", wanted, len(want), len(got), err)
+		}
+	}
+	err = versioned.unpackExcept(func(int64) bool { return true }, packed[:len(packed)-1], 0, nil)
+	if !errors.Is(err, errDamaged) {
+		t.Errorf("a cell that is cut short gave %v", err)
+	}
 }
 
 // Any bytes give a histogram of bounded size, whose percentiles are in order and survive packing.

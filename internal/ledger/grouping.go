@@ -55,8 +55,10 @@ type grouping struct {
 	numbers map[string]int32
 	known   map[*Call][]int32
 	tagged  map[string][]int32
-	// untagged is the label of calls with no tags, and of all calls when tags do not matter.
-	untagged []int32
+	// blank is the label with no values: that of calls with no tags, and of all calls in what no column is about.
+	blank []int32
+	// These say whether any column is about callers, and any about outcomes.
+	splitsCallers, splitsOutcomes bool
 }
 
 func newGrouping(f *Filter, by []string) (*grouping, error) {
@@ -91,7 +93,7 @@ func newGrouping(f *Filter, by []string) (*grouping, error) {
 			g.addColumn(byKind)
 		}
 	}
-	g.untagged = g.labelTags(nil)
+	g.blank = g.labelTags(nil)
 	return g, nil
 }
 
@@ -99,6 +101,8 @@ func (g *grouping) addColumn(column string) {
 	if !slices.Contains(g.columns, column) {
 		g.columns = append(g.columns, column)
 	}
+	g.splitsCallers = g.splitsCallers || dimensionOf(column) == callers
+	g.splitsOutcomes = g.splitsOutcomes || dimensionOf(column) == outcomes
 }
 
 // label numbers the labels that have value for each column and, in turn, each of many in the
@@ -151,7 +155,7 @@ func (g *grouping) of(c *Call, columns map[string]func(*Call) string) []int32 {
 
 func (g *grouping) ofTags(tags []byte) []int32 {
 	if g.family != byTags || len(tags) == 0 {
-		return g.untagged
+		return g.blank
 	}
 	numbers, ok := g.tagged[string(tags)]
 	if ok {
@@ -194,7 +198,13 @@ func (g *grouping) each(c *cell, caller, outcome *Call, fn func(name rowName, am
 	if g.grain != 0 {
 		start = int32(floor(c.at, g.grain) / hour)
 	}
-	ofCallers, ofOutcome, ofTags := g.of(caller, callerColumns), g.of(outcome, outcomeColumns)[0], g.ofTags(c.tags)
+	ofCallers, ofOutcome, ofTags := g.blank, g.blank[0], g.ofTags(c.tags)
+	if g.splitsCallers {
+		ofCallers = g.of(caller, callerColumns)
+	}
+	if g.splitsOutcomes {
+		ofOutcome = g.of(outcome, outcomeColumns)[0]
+	}
 	for _, ofCaller := range ofCallers {
 		for _, ofTag := range ofTags {
 			fn(rowName{[...]int32{ofCaller, ofOutcome, ofTag}, start}, len(ofCallers)*len(ofTags))

@@ -92,7 +92,7 @@ func record(t testing.TB, l *ledger.Ledger, calls ...*ledger.Call) {
 func scan(ctx context.Context, t tester, l *ledger.Ledger, f ledger.Filter) (calls []*ledger.Call) {
 	t.Helper()
 	check(t, l.Scan(ctx, f, func(c *ledger.Call) error {
-		calls = append(calls, c)
+		calls = append(calls, new(*c))
 		return nil
 	}))
 	return calls

@@ -18,6 +18,9 @@ type pager struct {
 	after       *position // nil on the first page
 	limit       int
 	rows        []row
+	// spare is the memory of the last page's calls, which the next page reuses.
+	spare  []Call
+	copier copier
 }
 
 func (p *pager) full() bool { return len(p.rows) >= p.limit }
@@ -184,7 +187,11 @@ func (p *pager) read(period span, where string, args ...any) error {
 
 // calls puts the page's rows together.
 func (p *pager) calls() ([]Call, error) {
-	calls := make([]Call, len(p.rows))
+	if p.spare == nil || len(p.spare) < len(p.rows) {
+		p.spare = make([]Call, len(p.rows))
+	}
+	calls := p.spare[:len(p.rows)]
+	clear(calls)
 	// Copying dimensions is slow, and many rows have the same three.
 	assembled := map[[len(dimensions)]int64]*Call{}
 	for i := range p.rows {
@@ -206,7 +213,7 @@ func (p *pager) assemble(c *Call, ids [len(dimensions)]int64) error {
 		if err != nil {
 			return err
 		}
-		dimensions[dim].copy(c, shared)
+		p.copier.copy(&dimensions[dim], c, shared)
 	}
 	return nil
 }

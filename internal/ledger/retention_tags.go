@@ -61,7 +61,7 @@ func (l *Ledger) admittedTags(ctx context.Context, period span) (map[uint64]bool
 	hashes := map[uint64]bool{}
 	err := l.read(ctx, Filter{}, func(s *snapshot) error {
 		// These are the tags as they are stored, which snapshot.cells would add to.
-		return eachRolledUp(ctx, s.tx, byTags, day, period, func(c *cell) error {
+		return eachRolledUp(ctx, s.tx, byTags, day, period, nil, func(c *cell) error {
 			outcome, err := s.find(outcomes, c.outcome)
 			if err != nil {
 				return err

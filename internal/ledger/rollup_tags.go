@@ -57,7 +57,7 @@ func (t *tagLimiter) caller(start, id int64) *callerTags {
 
 func (t *tagLimiter) readDay(start int64) error {
 	t.days[start] = map[int64]*callerTags{}
-	return eachRolledUp(t.ctx, t.tx, byTags, day, span{start, start + day}, func(c *cell) error {
+	return eachRolledUp(t.ctx, t.tx, byTags, day, span{start, start + day}, nil, func(c *cell) error {
 		t.caller(start, c.caller).noteStored(c.tags)
 		return nil
 	})

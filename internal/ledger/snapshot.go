@@ -114,6 +114,22 @@ func (s *snapshot) filtered(f family, visit visitor) func(*cell) error {
 	}
 }
 
+// otherCallers picks the callers that filtered has already found the filter to leave out.
+func (s *snapshot) otherCallers(f family) skipper {
+	if f == byOutcome || !s.filter.narrows(callers) {
+		return nil
+	}
+	matching := s.matching[callers]
+	return func(id int64) bool {
+		caller, met := matching[id]
+		isOther := met && caller == nil
+		if isOther {
+			s.cellsRead++
+		}
+		return isOther
+	}
+}
+
 // answerable moves back each end of a span that falls in a period whose calls are pruned, to that
 // period's start. Spans that met before still meet. One that would pass NotBefore moves forward instead.
 func (s *snapshot) answerable(period span) span {
@@ -193,7 +209,7 @@ func (s *snapshot) periods(f family, grain int64, whole span, visit visitor) err
 // Those that only may match are among them.
 func (s *snapshot) cells(f family, grain int64, whole span, visit visitor) error {
 	fn := s.filtered(f, visit)
-	if err := eachRolledUp(s.ctx, s.tx, f, grain, whole, fn); err != nil {
+	if err := eachRolledUp(s.ctx, s.tx, f, grain, whole, s.otherCallers(f), fn); err != nil {
 		return err
 	}
 	return versioned.unpack(s.journal, 0, func(c *cell) error {

@@ -52,6 +52,10 @@ func exactAmount(units, picos int64) money.Amount {
 	if units == 0 && picos == 0 {
 		return money.Amount{}
 	}
+	// Adding decimals is slow, and nearly every amount fits in an int64 of picos.
+	if 0 <= units && units < million {
+		return money.Amount{Decimal: decimal.New(units*picosPerUnit+picos, -12)}
+	}
 	return money.Amount{Decimal: decimal.New(picos, -12).Add(decimal.NewFromInt(units))}
 }
 

@@ -2,7 +2,6 @@ package trace
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/spillway-gateway/spillway/internal/ledger"
@@ -28,24 +27,15 @@ func FromLedger(ctx context.Context, l *ledger.Reader, f ledger.Filter, since ma
 		return t, nil
 	}
 	// The first call of any service opens the period, and the last one closes it.
-	var first time.Time
-	found := errors.New("found")
-	err = l.Scan(ctx, ledger.Filter{}, func(c *ledger.Call) error {
-		first = c.Time
-		return found
-	})
-	if !errors.Is(err, found) {
-		return t, err
-	}
-	newest, err := l.Calls(ctx, ledger.Filter{}, "", 1)
-	if err != nil || len(newest.Calls) == 0 {
+	first, last, err := l.Extent(ctx)
+	if err != nil || last.IsZero() {
 		return t, err
 	}
 	// Retention may have removed the first call since it was read.
 	if first.Before(t.From) {
 		t.From = first
 	}
-	t.To = newest.Calls[0].Time
+	t.To = last
 	if !f.To.IsZero() && f.To.Before(t.To) {
 		t.To = f.To
 	}
