@@ -1,10 +1,10 @@
 package insight
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -14,11 +14,20 @@ import (
 )
 
 // sheet is a CSV whose columns are the keys of a struct's JSON, so that the two cannot drift apart.
-type sheet struct{ *table.CSV }
+type sheet struct {
+	*table.CSV
+	// These are reused from row to row. encoder writes to object.
+	encoder *json.Encoder
+	object  bytes.Buffer
+	cells   []string
+}
 
 // newSheet writes the header: first, and then the keys of example, none of which may be omitted when empty.
 func newSheet(w io.Writer, first []string, example any) *sheet {
-	s, header := &sheet{table.NewCSV(w)}, slices.Clone(first)
+	s, header := &sheet{CSV: table.NewCSV(w)}, slices.Clone(first)
+	s.encoder = json.NewEncoder(&s.object)
+	// People search a spreadsheet for R&D, and not for R\u0026D.
+	s.encoder.SetEscapeHTML(false)
 	// An empty struct always has JSON, and Flush returns a failure to write.
 	object, _ := json.Marshal(example)
 	for key := range gjson.ParseBytes(object).ForEach {
@@ -30,21 +39,18 @@ func newSheet(w io.Writer, first []string, example any) *sheet {
 
 // add writes a row. A cell is JSON for a list or an object, and empty for an empty one or null.
 func (s *sheet) add(first []string, record any) error {
-	var object strings.Builder
-	encoder := json.NewEncoder(&object)
-	// People search a spreadsheet for R&D, and not for R\u0026D.
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(record); err != nil {
+	s.object.Reset()
+	if err := s.encoder.Encode(record); err != nil {
 		return err
 	}
-	cells := slices.Clone(first)
-	for _, value := range gjson.Parse(object.String()).ForEach {
+	s.cells = append(s.cells[:0], first...)
+	for _, value := range gjson.ParseBytes(s.object.Bytes()).ForEach {
 		if value.Raw == "[]" || value.Raw == "{}" {
 			value = gjson.Result{}
 		}
-		cells = append(cells, value.String())
+		s.cells = append(s.cells, value.String())
 	}
-	return s.Write(cells...)
+	return s.Write(s.cells...)
 }
 
 // reportLine is a report's row without its key.

@@ -46,9 +46,16 @@ func (c *CSV) Flush() error {
 var negativeNumber = regexp.MustCompile(`^-[0-9]+(\.[0-9]+)?$`)
 
 func startsFormula(cell string) bool {
+	if cell == "" || isLetterOrDigit(cell[0]) {
+		return false
+	}
 	// Some spreadsheets trim a cell before they look at it.
 	trimmed := strings.TrimLeftFunc(cell, unicode.IsSpace)
 	startsWithControl := strings.IndexAny(cell, "\t\r\n") == 0
 	startsWithSign := strings.IndexAny(trimmed, "=+-@＝＋－＠") == 0
 	return startsWithControl || (startsWithSign && !negativeNumber.MatchString(cell))
+}
+
+func isLetterOrDigit(b byte) bool {
+	return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9'
 }
