@@ -38,6 +38,8 @@ type Tracker struct {
 	uses           *xsync.Map[string, int64]
 	unsavedSignIns unsaved[*catalog.SignIn]
 	unsavedUses    unsaved[int64]
+	// groups has every group of a sign-in that is or was in signIns.
+	groups *xsync.Map[string, bool]
 
 	// reading guards revision, which is the latest of the sign-ins that has been read.
 	reading  sync.Mutex
@@ -46,7 +48,10 @@ type Tracker struct {
 
 // New returns a Tracker that knows of no sign-in until ReadSignIns has run.
 func New(d *db.DB) *Tracker {
-	return &Tracker{db: d, signIns: xsync.NewMap[string, *catalog.SignIn](), uses: xsync.NewMap[string, int64]()}
+	return &Tracker{
+		db: d, signIns: xsync.NewMap[string, *catalog.SignIn](), uses: xsync.NewMap[string, int64](),
+		groups: xsync.NewMap[string, bool](),
+	}
 }
 
 // Run keeps in step with the database until ctx ends, and then saves what is left.

@@ -29,6 +29,28 @@ func (t *Tracker) SignedIn() iter.Seq[string] {
 	}
 }
 
+// HasSignIns reports whether anybody has signed in.
+func (t *Tracker) HasSignIns() bool { return t.signIns.Size() > 0 }
+
+// SeenGroups yields each group that a sign-in has brought. One whose members have all left stays until a restart.
+func (t *Tracker) SeenGroups() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		t.groups.Range(func(group string, _ bool) bool { return yield(group) })
+	}
+}
+
+// HasSeenGroup reports whether a group is among SeenGroups.
+func (t *Tracker) HasSeenGroup(group string) bool {
+	_, seen := t.groups.Load(group)
+	return seen
+}
+
+func (t *Tracker) noteGroups(groups []string) {
+	for _, group := range groups {
+		t.groups.LoadOrStore(group, true)
+	}
+}
+
 // NoteSignIn makes s a person's latest sign-in, unless a later one is known.
 func (t *Tracker) NoteSignIn(principalID string, s catalog.SignIn) {
 	s.Time = s.Time.UTC().Truncate(time.Microsecond)
@@ -38,6 +60,7 @@ func (t *Tracker) NoteSignIn(principalID string, s catalog.SignIn) {
 			return known, xsync.CancelOp
 		}
 		t.unsavedSignIns.add(principalID, &s)
+		t.noteGroups(s.Groups)
 		return &s, xsync.UpdateOp
 	})
 }
@@ -117,6 +140,7 @@ func (t *Tracker) ReadSignIns(ctx context.Context) error {
 				return fmt.Errorf("the sign-in of %s is damaged: %w", principalID, err)
 			}
 			groupLists[groupNames] = groups
+			t.noteGroups(groups)
 		}
 		s.Time, s.Groups = time.UnixMicro(micros).UTC(), groups
 		t.adopt(principalID, &s)

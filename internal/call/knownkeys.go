@@ -27,17 +27,7 @@ func holdsKnownKey(text string, c *catalog.Catalog) bool {
 		}
 		return strings.Contains(text, secret)
 	}
-	for _, e := range c.Endpoints {
-		if slices.ContainsFunc(e.Upstream.Secrets(), isInText) {
-			return true
-		}
-	}
-	for _, s := range c.Services {
-		if s.MCP != nil && slices.ContainsFunc(s.MCP.Upstream.Secrets(), isInText) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(c.ServerSecrets(), isInText)
 }
 
 func isCallersKey(text string, c *catalog.Catalog) bool {

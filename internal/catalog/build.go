@@ -42,9 +42,8 @@ type builder struct {
 	*Catalog
 	recorded Recorded
 	problems Problems
-	// unlisted are warnings that come last, since there can be enough to crowd out the others.
-	unlisted      Problems
-	groups        map[string]bool
+	// lastWarnings come after the others, since there can be enough to crowd those out.
+	lastWarnings  Problems
 	writtenPrices []*writtenPrice
 	// authorities holds each ca_file that was read.
 	authorities map[string][]byte
@@ -69,6 +68,8 @@ type Recorded struct {
 	Now time.Time
 	// WarnsOf, if set, picks the places whose warnings are wanted.
 	WarnsOf func(config.Path) bool
+	// Roster, if set, is shared with the other builds that have the same callers and identity settings.
+	Roster *Roster
 }
 
 // Build checks file and returns its catalog. It reads the files that ca_file, upstream_key_file and
@@ -82,14 +83,14 @@ func BuildWith(file *config.File, recorded Recorded) (*Catalog, error) {
 			Config: file, Built: time.Now(), Since: recorded.Since, KeyFiles: map[string]string{},
 			reservations: recorded.Reservations, keyring: recorded.Keyring,
 		},
-		recorded: recorded, groups: map[string]bool{}, authorities: map[string][]byte{},
+		recorded: recorded, authorities: map[string][]byte{},
 	}
 	b.pricedAt = cmp.Or(recorded.Now, b.Built)
 	b.settings(file)
 	b.priceList(file)
 	b.identity(&file.Identity)
 	b.alerts(&file.Alerts)
-	b.principals(file)
+	b.callers(file)
 	b.roles(file)
 	b.keyRules(&file.Keys)
 	b.Models = buildAll(b, "models", file.Models, func(m *config.Model) string { return m.Name }, b.model)
@@ -104,10 +105,9 @@ func BuildWith(file *config.File, recorded Recorded) (*Catalog, error) {
 		return nil, b.problems
 	}
 	b.names.guards.addModels(b.Catalog)
+	b.listServerSecrets()
 	b.warnOfMissingPrices()
-	for _, p := range b.unlisted {
-		b.Warnings.Add(p)
-	}
+	b.Warnings.Add(b.lastWarnings...)
 	return b.Catalog, nil
 }
 
@@ -168,7 +168,7 @@ func (b *builder) warn(at config.Path, format string, args ...any) {
 // warnLast is warn for the kinds that come after all others.
 func (b *builder) warnLast(at config.Path, format string, args ...any) {
 	if b.warnsOf(at) {
-		report(&b.unlisted, at, format, args...)
+		report(&b.lastWarnings, at, format, args...)
 	}
 }
 

@@ -62,6 +62,9 @@ type Catalog struct {
 	Built time.Time
 	// Warnings are settings that are allowed, but are probably not what was meant.
 	Warnings Problems
+	// Unlisted has each place that names a user or a group which the configuration does not list. It is filled
+	// only where people sign in, since their sign-ins then tell whether to warn.
+	Unlisted []Mention
 
 	// reservations is the Recorded.Reservations that it was built with.
 	reservations map[string]reservation.Schedule
@@ -69,6 +72,9 @@ type Catalog struct {
 	pricedAt time.Time
 	names    directory
 	keyring  Keyring
+	// groups has those that have an entry, or that a principal's entry names.
+	groups        map[string]bool
+	serverSecrets []string
 }
 
 // Model is a foundation model. Unit is nil unless it can be reserved.

@@ -3,8 +3,6 @@ package catalog
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -17,7 +15,7 @@ func (b *builder) principals(file *config.File) {
 	count := len(file.Users) + len(file.ServicePrincipals)
 	b.Principals = make(map[string]*Principal, count)
 	b.Keys = make(map[[sha256.Size]byte]*Principal)
-	b.Memberships = map[string][]string{}
+	b.Memberships, b.groups = map[string][]string{}, map[string]bool{}
 	nameOf := func(p *config.Principal) string { return p.Name }
 	buildAll(b, "users", file.Users, nameOf, b.principal)
 	buildAll(b, "service_principals", file.ServicePrincipals, nameOf, b.principal)
@@ -153,34 +151,15 @@ func (b *builder) known(at config.Path, kind, name string) bool {
 		}
 	case ref.Group:
 		if !b.groups[name] {
-			b.warnUnlisted(at, "in the group", suggestion{name, maps.Keys(b.groups)})
+			b.noteUnlisted(Mention{at, id})
 		}
 	default:
 		if b.Principals[id] == nil {
-			b.warnUnlisted(at, "listed as", suggestion{id, maps.Keys(b.Principals)})
+			b.noteUnlisted(Mention{at, id})
 		}
 	}
 	return true
 }
-
-func (b *builder) warnUnlisted(at config.Path, relation string, s suggestion) {
-	if b.Identity != (Identity{}) {
-		return
-	}
-	b.warnLast(at, unlistedStart+"%s `%s`, so only a caller from an identity provider can match%v", relation, s.name, s)
-}
-
-// StrangerWarning is warnUnlisted where sign-ins tell whom the identity provider has. known are names like name.
-func StrangerWarning(at config.Path, relation, name string, known iter.Seq[string]) Problem {
-	message := fmt.Sprintf(unlistedStart+"%s `%s`, among those who are listed or have signed in%v",
-		relation, name, suggestion{name, known})
-	return Problem{Path: at, Message: message}
-}
-
-const unlistedStart = "no principal is "
-
-// SuggestsCaller reports whether a warning may end with the name of a principal or a group.
-func SuggestsCaller(p Problem) bool { return strings.HasPrefix(p.Message, unlistedStart) }
 
 func (b *builder) access(at config.Path, entries []string) Access {
 	var a Access

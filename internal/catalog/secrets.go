@@ -122,3 +122,19 @@ func (u *Upstream) Secrets() []string {
 	slices.SortStableFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	return secrets
 }
+
+// ServerSecrets returns the Secrets of every endpoint and MCP server, each once. Do not change the list.
+func (c *Catalog) ServerSecrets() []string { return c.serverSecrets }
+
+func (b *builder) listServerSecrets() {
+	var secrets []string
+	for _, e := range b.Endpoints {
+		secrets = append(secrets, e.Upstream.Secrets()...)
+	}
+	for _, s := range b.Services {
+		if s.MCP != nil {
+			secrets = append(secrets, s.MCP.Upstream.Secrets()...)
+		}
+	}
+	b.serverSecrets = sortedSet(secrets)
+}

@@ -70,13 +70,15 @@ const MaxProblems = 50
 // Problems is a list of problems, and the error that reading or building a configuration gives.
 type Problems []Problem
 
-// Add appends p unless the list is full.
-func (ps *Problems) Add(p Problem) {
-	switch {
-	case len(*ps) < MaxProblems:
-		*ps = append(*ps, p)
-	case len(*ps) == MaxProblems:
-		*ps = append(*ps, Problem{File: p.File, Message: fmt.Sprintf("there are more than these %d", MaxProblems)})
+// Add appends problems until the list is full.
+func (ps *Problems) Add(problems ...Problem) {
+	for _, p := range problems {
+		switch {
+		case len(*ps) < MaxProblems:
+			*ps = append(*ps, p)
+		case len(*ps) == MaxProblems:
+			*ps = append(*ps, Problem{File: p.File, Message: fmt.Sprintf("there are more than these %d", MaxProblems)})
+		}
 	}
 }
 

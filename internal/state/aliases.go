@@ -37,5 +37,5 @@ func (s *State) AddAlias(ctx context.Context, caller *catalog.Principal, service
 	if err != nil {
 		return Resource[any]{}, err
 	}
-	return now.show(caller, Services, now.find(Services, service)), nil
+	return s.show(now, caller, Services, now.find(Services, service)), nil
 }

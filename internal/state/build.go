@@ -24,38 +24,54 @@ func (s *State) build(v *view) (*catalog.Catalog, error) { return s.buildAbout(v
 // buildAbout is build with only the warnings that isSubject picks, unless that is nil.
 func (s *State) buildAbout(v *view, isSubject func(config.Path) bool) (*catalog.Catalog, error) {
 	file := *v.source.File
+	roster := v.roster
+	hasCallers := roster.Restore(&file)
+	if v.overlay && !hasCallers {
+		// An overlay excuses a name that has two owners, which the view's other builds must not.
+		roster = nil
+	}
 	var problems config.Problems
 	for _, kind := range Kinds {
-		values := shapes[kind].get(&file)
-		if v.overlay {
-			values = slices.DeleteFunc(values, func(value any) bool { return v.stored[kind].find(*nameOf(value)).value != nil })
+		if !hasCallers || !slices.Contains(callerKinds, kind) {
+			problems.Add(s.addStored(&file, v, kind)...)
 		}
-		for _, r := range v.stored[kind] {
-			at := config.Path{Kind: string(kind), Name: r.name}
-			if !v.overlay && v.file[kind].find(r.name).value != nil {
-				problems.Add(config.Problem{Path: at, Message: "is in the file and was also made through the admin API, " +
-					"but a resource has one owner; rename or remove it in the file, or delete the API's first"})
-			}
-			value, err := s.opts.Secrets.open(kind, r)
-			unreadable, _ := errors.AsType[config.Problems](err)
-			for _, p := range unreadable {
-				problems.Add(p)
-			}
-			values = append(values, withKeyFileResolved(v.source, value))
-		}
-		shapes[kind].set(&file, values)
 	}
 	if len(problems) > 0 {
 		return nil, problems
 	}
 	c, err := catalog.BuildWith(&file, catalog.Recorded{
 		Keyring: s.keyringOf(v), Reservations: v.schedules(file.Endpoints), Since: v.heldSince(), KeyFiles: s.keyFiles(),
-		PriceList: v.priceList, Now: s.Now(), WarnsOf: isSubject,
+		PriceList: v.priceList, Now: s.Now(), WarnsOf: isSubject, Roster: roster,
 	})
 	if err != nil {
 		return nil, err
 	}
 	return v.warnOfVoidEntries(c), nil
+}
+
+// addStored adds v's stored resources of one kind to file's own.
+func (s *State) addStored(file *config.File, v *view, kind Kind) (problems config.Problems) {
+	if len(v.stored[kind]) == 0 {
+		return nil
+	}
+	values := shapes[kind].get(file)
+	if v.overlay {
+		values = slices.DeleteFunc(values, func(value any) bool { return v.stored[kind].find(*nameOf(value)).value != nil })
+	}
+	values = slices.Grow(values, len(v.stored[kind]))
+	for _, r := range v.stored[kind] {
+		at := config.Path{Kind: string(kind), Name: r.name}
+		if !v.overlay && v.file[kind].find(r.name).value != nil {
+			problems.Add(config.Problem{Path: at, Message: "is in the file and was also made through the admin API, " +
+				"but a resource has one owner; rename or remove it in the file, or delete the API's first"})
+		}
+		value, err := s.opts.Secrets.open(kind, r)
+		unreadable, _ := errors.AsType[config.Problems](err)
+		problems.Add(unreadable...)
+		values = append(values, withKeyFileResolved(v.source, value))
+	}
+	shapes[kind].set(file, values)
+	return problems
 }
 
 func isReserved(e *config.Endpoint) bool { return e.Capacity == config.Reserved }

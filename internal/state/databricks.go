@@ -41,7 +41,7 @@ func (s *State) ImportLimits(
 	if err != nil {
 		return Resource[any]{}, err
 	}
-	return now.show(caller, Services, now.find(Services, service)), nil
+	return s.show(now, caller, Services, now.find(Services, service)), nil
 }
 
 // ParseDatabricksLimits reads a list of DatabricksLimit, alone or where Databricks' API puts it.

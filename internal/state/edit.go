@@ -35,7 +35,7 @@ func (s *State) Put(ctx context.Context, caller *catalog.Principal, e Edit) (Res
 	if err != nil {
 		return Resource[any]{}, err
 	}
-	return now.show(caller, e.Kind, now.find(e.Kind, e.Name)), nil
+	return s.show(now, caller, e.Kind, now.find(e.Kind, e.Name)), nil
 }
 
 // Apply makes all of edits or none, and returns how many changed something.

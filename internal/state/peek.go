@@ -36,6 +36,9 @@ func (s *State) Peek(ctx context.Context, source *config.Source) (*catalog.Catal
 	if next.fault != nil {
 		return nil, source.Explain(next.fault)
 	}
-	warnings := slices.Concat(edit.warnings, next.catalog.Warnings)
+	if err := s.readSignInsToPeekAt(ctx, next.catalog); err != nil {
+		return nil, err
+	}
+	warnings := slices.Concat(edit.warnings, s.warningsOf(next.catalog, anywhere))
 	return next.catalog.WithWarnings(source.Annotate(warnings)), nil
 }

@@ -27,7 +27,7 @@ func (s *State) Get(caller *catalog.Principal, kind Kind, name string) (Resource
 	if r.value == nil || !slices.Contains(Kinds, kind) || !canSee(now.catalog, caller, kind, r) {
 		return Resource[any]{}, notFound(kind)
 	}
-	return now.show(caller, kind, r), nil
+	return s.show(now, caller, kind, r), nil
 }
 
 // List returns a page of resources in the order of their names, and the next page's cursor.
@@ -48,12 +48,27 @@ func (s *State) List(caller *catalog.Principal, kind Kind, page Page) (items []R
 		}
 		return visible
 	}
-	return pick(head(now.file[kind]).with(head(now.stored[kind])), page, func(r record) (Resource[any], bool) {
-		return now.show(caller, kind, r), true
-	})
+	listed, next := cut(page, head(now.file[kind]).with(head(now.stored[kind])), func(r record) string { return r.name })
+	return s.showAll(now, caller, kind, listed), next
 }
 
-func (s *snapshot) show(caller *catalog.Principal, kind Kind, r record) Resource[any] {
+func (s *State) show(now *snapshot, caller *catalog.Principal, kind Kind, r record) Resource[any] {
+	return s.showAll(now, caller, kind, records{r})[0]
+}
+
+// showAll looks for the warnings of all the records at once, since there may be very many places to look at.
+func (s *State) showAll(now *snapshot, caller *catalog.Principal, kind Kind, rs records) []Resource[any] {
+	isShown := func(at config.Path) bool { return at.Kind == string(kind) && rs.find(at.Name).value != nil }
+	warnings := problemsFor(now.catalog, caller, s.warningsOf(now.catalog, isShown))
+	shown := make([]Resource[any], len(rs))
+	for i, r := range rs {
+		shown[i] = now.show(caller, kind, r, warnings)
+	}
+	return shown
+}
+
+// show gives the resource those of warnings that are about it.
+func (s *snapshot) show(caller *catalog.Principal, kind Kind, r record, warnings config.Problems) Resource[any] {
 	shown := Resource[any]{Name: r.name, Owner: r.owner(), ETag: r.etag(), Spec: redact(r.value)}
 	shown.PriceSource = priceSource(s.catalog, kind, r.name)
 	manages := canManage(s.catalog, caller, r.value)
@@ -66,7 +81,7 @@ func (s *snapshot) show(caller *catalog.Principal, kind Kind, r record) Resource
 		shown.Spec = forViewer(shown.Spec)
 	}
 	shown.Editable = manages && r.owner() == OwnedByAPI
-	for _, w := range problemsFor(s.catalog, caller, s.catalog.Warnings) {
+	for _, w := range warnings {
 		if w.Path.Kind == string(kind) && w.Path.Name == r.name {
 			shown.Warnings = append(shown.Warnings,
 				config.Problem{Path: config.Path{Field: w.Path.Field}, Message: w.Message}.String())

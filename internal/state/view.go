@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spillway-gateway/spillway/internal/catalog"
 	"github.com/spillway-gateway/spillway/internal/config"
 	"github.com/spillway-gateway/spillway/internal/pricelist"
 )
@@ -74,12 +75,20 @@ type view struct {
 	revision   int64
 	// overlay lets a stored resource stand in for the file's, in a preview.
 	overlay bool
+	// roster is shared by the views that have the same file and the same stored callerKinds. It may be nil.
+	roster *catalog.Roster
 }
+
+// callerKinds are those that a catalog.Roster remembers.
+var callerKinds = []Kind{Users, ServicePrincipals, Groups}
 
 func (v view) withRows(revision int64, rows map[Kind]records) *view {
 	stored := map[Kind]records{}
 	maps.Copy(stored, v.stored)
 	for kind, changed := range rows {
+		if slices.Contains(callerKinds, kind) {
+			v.roster = &catalog.Roster{}
+		}
 		if kind == keys {
 			v.storedKeys = v.keys().with(changed)
 		} else {
@@ -96,6 +105,7 @@ func (v view) keys() *keyIndex { return cmp.Or(v.storedKeys, noKeys) }
 
 func (v view) withFile(source *config.Source, priceList *pricelist.List) *view {
 	v.source, v.priceList, v.file = source, priceList, map[Kind]records{}
+	v.roster = &catalog.Roster{}
 	for _, kind := range Kinds {
 		for _, value := range shapes[kind].get(source.File) {
 			v.file[kind] = append(v.file[kind], record{name: *nameOf(value), value: value})

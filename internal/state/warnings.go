@@ -46,7 +46,7 @@ func (s *State) warningsCausedBy(d *draft) (config.Problems, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append(newWarnings(before, after), s.warnOfStrangers(d, after)...), nil
+	return append(newWarnings(before, after), s.newStrangers(before, after)...), nil
 }
 
 func newWarnings(before, after *catalog.Catalog) (caused config.Problems) {

@@ -1,65 +1,88 @@
 package state
 
 import (
-	"maps"
-	"slices"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
 
 	"github.com/spillway-gateway/spillway/internal/catalog"
 	"github.com/spillway-gateway/spillway/internal/config"
+	"github.com/spillway-gateway/spillway/internal/db"
 	"github.com/spillway-gateway/spillway/internal/ref"
 )
 
-// warnOfStrangers warns of each user and group that a change names anew, and that neither the configuration
-// nor a sign-in knows. With an identity provider a catalog cannot do that, since it outlasts many sign-ins.
-func (s *State) warnOfStrangers(d *draft, after *catalog.Catalog) (warnings config.Problems) {
-	if after.Identity.OIDC == nil {
-		return nil
+// A stranger is a user or a group that the configuration names, but that it does not list and that no sign-in has
+// brought. It is probably misspelt. A catalog cannot warn of those itself, since it outlasts many sign-ins.
+
+// warningsOf returns the warnings of c, with those of strangers at the places that isSubject picks.
+func (s *State) warningsOf(c *catalog.Catalog, isSubject func(config.Path) bool) (warnings config.Problems) {
+	warnings.Add(c.Warnings...)
+	// Until the first sign-in, all of the identity provider's people and groups are strangers.
+	if s.activity.HasSignIns() {
+		warnings.Add(s.strangers(c, func(m catalog.Mention) bool { return isSubject(m.At) })...)
 	}
-	var groups map[string]*GroupSize
-	for _, added := range d.addedReferences() {
-		kind, name := ref.Split(added.reference)
-		if kind == ref.Group && groups == nil {
-			groups = s.GroupSizes(after)
-		}
-		if kind == ref.Group && groups[name] == nil {
-			warnings.Add(catalog.StrangerWarning(added.at, "in the group", name, maps.Keys(groups)))
-		}
-		if kind == ref.User && after.Person(added.reference) == nil {
-			warnings.Add(catalog.StrangerWarning(added.at, "known as", added.reference, s.People(after)))
-		}
+	return warnings
+}
+
+func anywhere(config.Path) bool { return true }
+
+// newStrangers warns of those that a resource names in after, and did not name in before.
+func (s *State) newStrangers(before, after *catalog.Catalog) config.Problems {
+	// A reference that has only moved within its resource is not new.
+	inResource := func(m catalog.Mention) catalog.Mention {
+		m.At = config.Path{Kind: m.At.Kind, Name: m.At.Name}
+		return m
+	}
+	known := make(map[catalog.Mention]bool, len(before.Unlisted))
+	for _, m := range before.Unlisted {
+		known[inResource(m)] = true
+	}
+	return s.strangers(after, func(m catalog.Mention) bool { return !known[inResource(m)] })
+}
+
+func (s *State) strangers(c *catalog.Catalog, isWanted func(catalog.Mention) bool) (warnings config.Problems) {
+	for _, m := range c.Unlisted {
 		if warnings.Full() {
 			break
+		}
+		if !isWanted(m) {
+			continue
+		}
+		kind, name := ref.Split(m.Reference)
+		if kind == ref.Group && !s.activity.HasSeenGroup(name) {
+			warnings.Add(catalog.StrangerWarning(m.At, "in the group", name, s.knownGroups(c)))
+		}
+		if kind == ref.User && c.SignInOf(m.Reference) == nil {
+			warnings.Add(catalog.StrangerWarning(m.At, "known as", m.Reference, s.People(c)))
 		}
 	}
 	return warnings
 }
 
-type addedReference struct {
-	at        config.Path
-	reference string
-}
-
-// addedReferences are those to callers that a resource has after the change and had not before, in a fixed order.
-func (d *draft) addedReferences() (added []addedReference) {
-	for _, kind := range Kinds {
-		for _, name := range slices.Sorted(maps.Keys(d.rows[kind])) {
-			before := referencesIn(d.stored[kind].find(name).value)
-			after := referencesIn(d.rows[kind][name].value)
-			for _, reference := range slices.Sorted(maps.Keys(after)) {
-				if !before[reference] {
-					added = append(added, addedReference{config.Path{Kind: string(kind), Name: name}, reference})
+// knownGroups may yield a group twice.
+func (s *State) knownGroups(c *catalog.Catalog) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, groups := range []iter.Seq[string]{c.Groups(), s.activity.SeenGroups()} {
+			for group := range groups {
+				if !yield(group) {
+					return
 				}
 			}
 		}
 	}
-	return added
 }
 
-func referencesIn(resource any) map[string]bool {
-	found := map[string]bool{}
-	withReferences(resource, func(reference string) string {
-		found[reference] = true
-		return reference
-	})
-	return found
+// signInsSchema is the first database schema that has sign-ins.
+const signInsSchema = 10
+
+// readSignInsToPeekAt reads them if c's warnings depend on them, and the database is new enough to have any.
+func (s *State) readSignInsToPeekAt(ctx context.Context, c *catalog.Catalog) error {
+	if len(c.Unlisted) == 0 || errors.Is(s.opts.DB.CheckSchema(ctx, signInsSchema), db.ErrOldSchema) {
+		return nil
+	}
+	if err := s.activity.ReadSignIns(ctx); err != nil {
+		return fmt.Errorf("database %s: %w", s.opts.DB, err)
+	}
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spillway-gateway/spillway/internal/catalog"
 	"github.com/spillway-gateway/spillway/internal/config"
 	"github.com/spillway-gateway/spillway/internal/db/dbtest"
 )
@@ -125,4 +126,35 @@ func TestADeletedAdminsNameIsNoAdmin(t *testing.T) {
 	f.ok(f.remove(root, Users, "eve"))
 	f.ok(f.put(root, Users, `{"name":"eve"}`))
 	f.equal(isAdmin(), false)
+}
+
+func TestEveryInterfaceWarnsOfAGroupThatNoSignInHasBrought(t *testing.T) {
+	f := started(t, dbtest.SQLite(t))
+	text := base + "identity: {oidc: {issuer: 'https://id.example', audience: spillway}}\n" +
+		"services: [{name: filed, destinations: [shared], can_query: ['group:research', 'group:reserch']}]"
+	source, err := config.Parse("spillway.yaml", []byte(text), nil)
+	f.ok(err)
+	atFirst, err := f.ApplyFile(f.Context(), source)
+	f.ok(err)
+	f.equal(strings.Contains(atFirst.Error(), "no principal"), false)
+
+	f.Activity().NoteSignIn("user:eve", catalog.SignIn{Time: *f.now, Groups: []string{"research"}})
+	f.ok(f.Activity().SyncSignIns(f.Context()))
+	applied, err := f.ApplyFile(f.Context(), source)
+	f.ok(err)
+	peeked, err := f.another().Peek(f.Context(), source)
+	f.ok(err)
+	filed, err := f.Get(root, Services, "filed")
+	f.ok(err)
+	put, err := f.Put(f.Context(), root, Edit{Kind: Services, Spec: []byte(
+		`{"name":"stored","destinations":["shared"],"can_query":["user:eve","group:reserch"]}`)})
+	f.ok(err)
+	for _, warnings := range []string{
+		applied.Error(), peeked.Warnings.Error(), strings.Join(filed.Warnings, ""), strings.Join(put.Warnings, ""),
+	} {
+		f.contains(warnings, "can_query[1]: no principal is in the group `reserch`, among those who are listed or "+
+			"have signed in; did you mean `research`?")
+		f.equal(strings.Count(warnings, "no principal"), 1)
+	}
+	f.equal(f.causes(Services, `{"name":"stored","destinations":["shared"],"can_query":["group:reserch"]}`), "")
 }
