@@ -2,6 +2,7 @@ package integration
 
 import (
 	"cmp"
+	"crypto/rand"
 	"fmt"
 	"net/url"
 	"os"
@@ -67,6 +68,12 @@ func largeOrganisation(b *testing.B, database string) *gateway {
 	return g
 }
 
+// afresh makes form a new submission. A repeat would only be shown the first one's outcome.
+func afresh(form url.Values) url.Values {
+	form.Set("attempt", rand.Text())
+	return form
+}
+
 // BenchmarkConsole times whole pages over HTTP, for an admin and for a busy user. Each should take under 300 ms.
 func BenchmarkConsole(b *testing.B) {
 	database, id := monthOfCalls(b)
@@ -88,12 +95,14 @@ func BenchmarkConsole(b *testing.B) {
 	run := func(name string, request func() reply) {
 		b.Run(name, func(b *testing.B) {
 			var slowest time.Duration
+			cpuBefore := processStat(b, g.cmd.Process.Pid).CPUTime()
 			for b.Loop() {
 				began := time.Now()
 				request().expect(b, 200)
 				slowest = max(slowest, time.Since(began))
 			}
 			b.ReportMetric(slowest.Seconds()*1000, "slowest-ms")
+			b.ReportMetric((processStat(b, g.cmd.Process.Pid).CPUTime()-cpuBefore)*1000/float64(b.N), "cpu-ms/op")
 		})
 	}
 	visit := func(who string, s session, pages []string) {
@@ -105,9 +114,11 @@ func BenchmarkConsole(b *testing.B) {
 	s := openSession(g, admin)
 	const limits = "services/service0/limits"
 	edit := submission(s.get(limits), "step", "preview", "rule1-qpm", "5")
-	run("admin/preview", func() reply { return s.post(limits, edit) })
+	shows(b, s.post(limits, edit), "Calls replayed")
+	run("admin/preview", func() reply { return s.post(limits, afresh(edit)) })
 	order := url.Values{"name": {"new"}, "kind": {"reserved"}, "model": {"model1"}, "units": {"50"}, "term": {"1_month"}}
-	run("admin/review", func() reply { return s.post("new-service", order) })
+	shows(b, s.post("new-service", order), "Buy for 3,000.00 USD")
+	run("admin/review", func() reply { return s.post("new-service", afresh(order)) })
 	visit("user", openSession(g, userKey), shared)
 	// The planner is last, since its replay goes on after it has answered with its progress.
 	visit("admin", s, append(shared, forAdmins...))

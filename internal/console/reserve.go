@@ -147,14 +147,16 @@ func submitReserve(r *request) error {
 	}
 	p := readReserveProposal(r, r.form, site)
 	c := p.change()
-	if _, ok := c.check(r); !ok {
+	if !c.check(r) {
 		return nil
 	}
-	if _, err := p.quote(r); err != nil {
+	if _, err := c.quote(r); err != nil {
 		return err
 	}
+	misfits := p.misfits(r)
+	refuseTotalMisfits(r.form, misfits, p.order.Endpoint)
 	// The order has its name and price by now, so a second tab or a new price leads to a new review.
-	if !r.confirmed(p.order, c.edits, circumstancesOf(r, p.order.Endpoint, size)) || !c.apply(r) {
+	if !r.confirmed(p.order, c.edits, circumstancesOf(r, p.order.Endpoint, size), misfits) || !c.apply(r) {
 		return nil
 	}
 	return r.done(at("endpoints", p.order.Endpoint), "bought")

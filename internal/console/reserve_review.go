@@ -1,14 +1,12 @@
 package console
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
-	"github.com/spillway-gateway/spillway/internal/billing/money"
 	"github.com/spillway-gateway/spillway/internal/config"
 	"github.com/spillway-gateway/spillway/internal/console/ui"
 	"github.com/spillway-gateway/spillway/internal/state"
@@ -75,25 +73,19 @@ func reserveField(p config.Path) string {
 	return serverField(p)
 }
 
-// quote holds the order to the name and the price that it would have now.
-func (p *reserveProposal) quote(r *request) (state.Reservation, error) {
-	quoted, err := r.State.Quote(r.caller, p.order, "", p.change().edits...)
-	p.order.Name, p.order.TotalPrice = quoted.Name, cmp.Or(quoted.TotalPrice, &money.Amount{})
-	return quoted, err
-}
-
 type reserveReviewPage struct {
 	form     *ui.Form
 	site     reserveSite
 	proposal *reserveProposal
 	purchase *purchaseReview
 	before   circumstances
+	misfits  []misfit
 }
 
 // loadReserveReview returns nil if it has failed the form, since the order can no longer be bought.
 func loadReserveReview(r *request, site reserveSite) *reserveReviewPage {
 	proposed := readReserveProposal(r, r.form.Trial(), site)
-	quoted, err := proposed.quote(r)
+	quoted, err := proposed.change().quote(r)
 	if err != nil {
 		r.failForm(err, sameField)
 		return nil
@@ -101,7 +93,7 @@ func loadReserveReview(r *request, site reserveSite) *reserveReviewPage {
 	size := site.sizing(r)
 	p := &reserveReviewPage{
 		form: r.form, site: site, proposal: proposed, purchase: loadPurchaseReview(r, quoted.Terms(), site.model),
-		before: circumstancesOf(r, quoted.Endpoint, size),
+		before: circumstancesOf(r, quoted.Endpoint, size), misfits: proposed.misfits(r),
 	}
 	p.purchase.estimate = loadEstimate(r, size)
 	return p
@@ -173,6 +165,9 @@ func (p *reserveReviewPage) routingNotices() (notices g.Group) {
 	}
 	if len(routed)+len(p.before.Senders) == 0 {
 		notices = append(notices, ui.Notice(ui.Warning, unusedWarning(endpoint)))
+	}
+	for _, m := range p.misfits {
+		notices = append(notices, ui.Notice(ui.Warning, m.warning(endpoint)))
 	}
 	for _, s := range p.proposal.leftOut {
 		text := "The plan counts the calls of `" + s.Name + "`, which will not reach these units and will cost what they do now."

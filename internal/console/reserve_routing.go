@@ -12,6 +12,7 @@ import (
 // routable is a service whose calls a reserved endpoint could take.
 type routable struct {
 	resource[config.Service]
+	inForce *catalog.Service
 	// isRouted is set if the endpoint is one of its destinations already.
 	isRouted bool
 	// givesWay picks the endpoints whose place the reserved one would take.
@@ -26,7 +27,7 @@ func routableServices(r *request, site reserveSite) (services []routable) {
 	for _, name := range slices.Sorted(maps.Keys(r.catalog.Services)) {
 		inForce := r.catalog.Services[name]
 		wasPlannedFor := name == r.form.Get("service")
-		s := routable{givesWay: func(endpoint string) bool {
+		s := routable{inForce: inForce, givesWay: func(endpoint string) bool {
 			e := r.catalog.Endpoints[endpoint]
 			return wasPlannedFor || (e != nil && e.Model.Name == site.model.Name && e.Reserved == nil)
 		}}

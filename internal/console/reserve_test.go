@@ -104,3 +104,35 @@ func (v *visitor) awaitPlan(address string, texts ...string) {
 		return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(page, text) })
 	})
 }
+
+func TestAPurchaseChecksTheAPIsOfWhatItRoutes(t *testing.T) {
+	v := newBuyer(t)
+	v.create(state.Endpoints, `{"name": "chats", "model": "glm", "url": "https://c.example", "apis": ["chat"]}`)
+	v.create(state.Endpoints, `{"name": "embeds", "model": "glm", "url": "https://e.example", "apis": ["embeddings"]}`)
+	for service, endpoint := range map[string]string{"suits": "chats", "partly": "east", "never": "embeds"} {
+		v.create(state.Services, `{"name": "`+service+`", "can_query": ["everyone"], "destinations": ["`+endpoint+`"]}`)
+	}
+	review := func(service string) *openForm {
+		return v.open(with(reserveAddress("glm", "default"), "route", service)).
+			fill("url", "https://pool.example", "provider", "anthropic").press("Review")
+	}
+	review("never").reads("would send the units no call, since glm-reserved cannot take calls in the embeddings API")
+	if page := v.sees(review("suits").address, "Buy for 500.00 USD"); strings.Contains(page, "cannot take") {
+		t.Errorf("calls that are translated are warned of in %s", page)
+	}
+	review("partly").reads("Any such calls to partly will go where they go now").
+		press("Buy for 500.00 USD").sees("The reservation is bought.")
+	v.routes("never", "embeds")
+	v.routes("partly", "glm-reserved, then east")
+}
+
+func TestANewServiceIsBoughtOnlyAtItsReviewedPrice(t *testing.T) {
+	v := newBuyer(t)
+	review := v.open(at("new-service")).fill("name", "big", "model", "glm", "url", "https://pool.example").press("Review")
+	v.replace(state.Models, `{"name": "glm", "unit": {"tokens_per_minute": 1000, "monthly_price": {"1_month": 20}}}`)
+	again := review.press("Buy for 500.00 USD").sees("not what you last reviewed")
+	if v.options.State.Catalog().Services["big"] != nil {
+		t.Error("the service was created at a price that nobody saw")
+	}
+	again.press("Buy for 1,000.00 USD").sees("Created.")
+}

@@ -29,7 +29,9 @@ func loadNewService(r *request) (page, error) {
 		return nil, err
 	}
 	if r.form.Reviewing {
-		return loadServiceReview(r), nil
+		if review := loadServiceReview(r); review != nil {
+			return review, nil
+		}
 	}
 	p := &newServicePage{
 		form: r.form, models: reservableModels(r.catalog), size: loadReservationSize(r, nil),
@@ -157,12 +159,17 @@ func submitNewService(r *request) error {
 		return nil
 	}
 	p := readProposal(r, f)
-	if !r.confirmed(p.service, p.endpoint, p.order) || !p.hasReviewedPrice(r) {
-		p.change().check(r)
+	c := p.change()
+	if !c.check(r) {
 		return nil
 	}
-	p.order.TotalPrice = reviewedPrice(f)
-	if !p.change().apply(r) {
+	if c.order != nil {
+		if _, err := c.quote(r); err != nil {
+			return err
+		}
+	}
+	// The order has its name and price by now, so a second tab or a new price leads to a new review.
+	if !r.confirmed(p.service, p.endpoint, p.order) || !c.apply(r) {
 		return nil
 	}
 	return r.done(at("services", p.service.Name), "created")

@@ -2,11 +2,7 @@ package console
 
 import (
 	"cmp"
-	"net/http"
-	"time"
 
-	"github.com/spillway-gateway/spillway/internal/billing/money"
-	"github.com/spillway-gateway/spillway/internal/billing/reservation"
 	"github.com/spillway-gateway/spillway/internal/catalog"
 	"github.com/spillway-gateway/spillway/internal/config"
 	"github.com/spillway-gateway/spillway/internal/console/ui"
@@ -19,10 +15,9 @@ type proposal struct {
 	service config.Service
 	// endpoint is set if the model needs one.
 	endpoint *config.Endpoint
-	// model, order and terms are set for reserved throughput.
+	// model and order are set for reserved throughput.
 	model *catalog.Model
 	order state.Order
-	terms reservation.Reservation
 }
 
 func readProposal(r *request, f *ui.Form) proposal {
@@ -56,7 +51,6 @@ func readProposal(r *request, f *ui.Form) proposal {
 	}
 	p.service.Destinations = parseTarget(endpoint)
 	p.order = readOrder(f, endpoint)
-	p.terms = priceOrder(f, p.order, p.model, r.now)
 	return p
 }
 
@@ -70,24 +64,7 @@ func reservedEndpointOf(c *catalog.Catalog, model, workspace string) string {
 	return ""
 }
 
-// priceOrder stands in for a quote, which needs an endpoint that may not exist yet. The purchase is
-// refused if its own price is another.
-func priceOrder(f *ui.Form, o state.Order, model *catalog.Model, now time.Time) reservation.Reservation {
-	term, err := reservation.ParseTerm(o.Term)
-	if err != nil {
-		f.Fail("term", err.Error())
-	}
-	priced, err := reservation.New("", o.Units, term, now, nil)
-	if err != nil {
-		f.Fail("units", err.Error())
-	}
-	if price, ok := model.Unit.MonthlyPrice[term]; ok {
-		priced.MonthlyPrice = &price
-	}
-	return priced
-}
-
-func (p proposal) change() change {
+func (p *proposal) change() change {
 	c := change{field: proposalField}
 	if p.model != nil {
 		c.order, c.settled = &p.order, lacksReservations(p.order.Endpoint)
@@ -97,19 +74,6 @@ func (p proposal) change() change {
 	}
 	c.edits = append(c.edits, creation(state.Services, p.service))
 	return c
-}
-
-// hasReviewedPrice is asked before the service is created. If the price has changed, the form says so and
-// is reviewed again.
-func (p proposal) hasReviewedPrice(r *request) bool {
-	shown := reviewedPrice(r.form)
-	if p.model == nil || shown.Equal(cmp.Or(p.terms.TotalPrice(), &money.Amount{}).Decimal) {
-		return true
-	}
-	r.status = http.StatusConflict
-	r.form.Fail("", "nothing was created or bought, since the total price is no longer "+shown.String())
-	r.form.Reviewing = true
-	return false
 }
 
 func proposalField(p config.Path) string {

@@ -15,13 +15,20 @@ type serviceReviewPage struct {
 	purchase *purchaseReview
 }
 
+// loadServiceReview returns nil if it has failed the form, since the order can no longer be bought.
 func loadServiceReview(r *request) *serviceReviewPage {
 	proposed := readProposal(r, r.form.Trial())
 	p := &serviceReviewPage{form: r.form, proposal: proposed}
-	if proposed.order.Units > 0 {
-		p.purchase = loadPurchaseReview(r, proposed.terms, proposed.model)
-		p.purchase.estimate = loadEstimate(r, serviceSizing(r.form))
+	if proposed.order.Units == 0 {
+		return p
 	}
+	quoted, err := proposed.change().quote(r)
+	if err != nil {
+		r.failForm(err, proposalField)
+		return nil
+	}
+	p.purchase = loadPurchaseReview(r, quoted.Terms(), proposed.model)
+	p.purchase.estimate = loadEstimate(r, serviceSizing(r.form))
 	return p
 }
 

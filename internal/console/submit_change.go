@@ -2,10 +2,12 @@ package console
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"net/http"
 	"slices"
 
+	"github.com/spillway-gateway/spillway/internal/billing/money"
 	"github.com/spillway-gateway/spillway/internal/config"
 	"github.com/spillway-gateway/spillway/internal/console/ui"
 	"github.com/spillway-gateway/spillway/internal/state"
@@ -28,10 +30,13 @@ func applyEdits(r *request, field fieldFinder, edits ...state.Edit) bool {
 }
 
 func (c change) apply(r *request) bool {
-	if !r.form.Failed() && c.wasMadeMeanwhile(r) {
+	if r.form.Failed() {
+		return false
+	}
+	if c.wasMadeMeanwhile(r) {
 		return true
 	}
-	warnings, ok := c.check(r)
+	warnings, ok := c.try(r)
 	if !ok {
 		return false
 	}
@@ -80,16 +85,30 @@ func (c change) save(r *request) (err error) {
 	return err
 }
 
-// check changes nothing. It puts on the form what would refuse the change, or else the warnings that it
-// would cause, which it also returns. A review calls it, so that it is not of something that cannot be saved.
-func (c change) check(r *request) (sentences []string, ok bool) {
-	f := r.form
-	if f.Failed() && !f.Reviewing {
-		return nil, false
+// check changes nothing, and reports whether the change could be saved. A review calls it, so that it is not
+// of something that cannot.
+func (c change) check(r *request) bool {
+	if r.form.Failed() && !r.form.Reviewing {
+		return false
 	}
 	if c.wasMadeMeanwhile(r) {
-		return nil, true
+		return true
 	}
+	_, ok := c.try(r)
+	return ok
+}
+
+// quote holds the order to the name and the price that it would have now.
+func (c change) quote(r *request) (state.Reservation, error) {
+	quoted, err := r.State.Quote(r.caller, *c.order, "", c.edits...)
+	c.order.Name, c.order.TotalPrice = quoted.Name, cmp.Or(quoted.TotalPrice, &money.Amount{})
+	return quoted, err
+}
+
+// try puts on the form what would refuse the change, or else the warnings that it would cause, which it
+// also returns.
+func (c change) try(r *request) (sentences []string, ok bool) {
+	f := r.form
 	warnings, err := r.State.Check(r.caller, c.edits...)
 	if err != nil {
 		c.refuse(r, err)
