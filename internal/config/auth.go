@@ -4,9 +4,9 @@ import "github.com/spillway-gateway/spillway/internal/cloud"
 
 // Auth signs the gateway in to a cloud by that cloud's standard credential chain. Exactly one field is set.
 type Auth struct {
-	AWS    *AWSAuth    `json:"aws,omitempty" doc:"For the provider bedrock."`
-	Google *GoogleAuth `json:"google,omitempty" doc:"For the provider vertex."`
-	Entra  *EntraAuth  `json:"entra,omitempty" doc:"For the provider azure, and for anthropic at Microsoft Foundry."`
+	AWS    *AWSAuth    `json:"aws,omitempty" doc:"Signs in to AWS, for the provider 'bedrock'."`
+	Google *GoogleAuth `json:"google,omitempty" doc:"Signs in to Google Cloud, for the provider 'vertex'."`
+	Entra  *EntraAuth  `json:"entra,omitempty" doc:"Signs in to Microsoft Entra ID, for the provider 'azure', and for 'anthropic' at Microsoft Foundry."`
 }
 
 // Cloud returns the one that a names, if it names exactly one. a may be nil.
@@ -29,17 +29,17 @@ func (a *Auth) Cloud() (name cloud.Name, isOne bool) {
 
 // AWSAuth signs each call with Signature Version 4.
 type AWSAuth struct {
-	Region  string `json:"region,omitempty" doc:"Such as us-east-1. With it, url may be left out. Default: the region in url."`
-	Profile string `json:"profile,omitempty" doc:"A profile in the AWS configuration files of the server. Default: the default chain."`
+	Region  string `json:"region,omitempty" doc:"The AWS region, such as 'us-east-1'. With it, 'url' may be left out. Default: the region in 'url'."`
+	Profile string `json:"profile,omitempty" doc:"A profile in the AWS configuration files of the machine that Spillway runs on. Default: AWS's default credential chain."`
 }
 
 // GoogleAuth uses Application Default Credentials.
 type GoogleAuth struct {
-	Project  string `json:"project,omitempty" doc:"The id of the project. With it, url may be left out. Default: the project in url."`
-	Location string `json:"location,omitempty" doc:"Such as us-east5. Default: the location in url, or else global."`
+	Project  string `json:"project,omitempty" doc:"The id of the Google Cloud project. With it, 'url' may be left out. Default: the project in 'url'."`
+	Location string `json:"location,omitempty" doc:"The location, such as 'us-east5'. Default: the location in 'url', else 'global'."`
 }
 
 // EntraAuth uses DefaultAzureCredential.
 type EntraAuth struct {
-	Scope string `json:"scope,omitempty" doc:"The scope of the token. Default: the one that the host in url takes."`
+	Scope string `json:"scope,omitempty" doc:"The scope to ask a token for, which ends in '/.default'. Default: the one that the host in 'url' takes."`
 }

@@ -6,12 +6,14 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/spillway-gateway/spillway/internal/llmapi"
 	"github.com/spillway-gateway/spillway/internal/provider"
 )
 
 // field is a struct field as its tags describe it.
 type field struct {
-	key, doc         string
+	key              string
+	tag              reflect.StructTag
 	index            []int
 	typ              reflect.Type
 	enum             []string
@@ -37,7 +39,7 @@ func fieldsOf(t reflect.Type) []field {
 		case f.IsExported() && key != "-":
 			fields = append(fields, field{
 				key:      cmp.Or(key, f.Name),
-				doc:      f.Tag.Get("doc"),
+				tag:      f.Tag,
 				index:    f.Index,
 				typ:      f.Type,
 				enum:     enumOf(f.Tag),
@@ -51,8 +53,21 @@ func fieldsOf(t reflect.Type) []field {
 }
 
 func enumOf(tag reflect.StructTag) []string {
-	if tag.Get("kind") == "provider" {
+	switch tag.Get("kind") {
+	case "provider":
 		return provider.Names()
+	case "api":
+		return APINames()
 	}
 	return strings.FieldsFunc(tag.Get("enum"), func(r rune) bool { return r == ',' })
+}
+
+// APINames returns the values that an endpoint's apis may have.
+func APINames() (names []string) {
+	for _, api := range llmapi.APIs() {
+		if !api.IsTokenless() {
+			names = append(names, string(api))
+		}
+	}
+	return names
 }

@@ -10,24 +10,24 @@ import (
 // Price is what a model charges at one tier.
 type Price struct {
 	TokenPrices
-	PerUse  map[string]money.Amount `json:"per_use,omitempty" doc:"The price of one use, by its name: web_search, web_search_low, web_search_high, grounded_prompt, web_fetch, x_search, maps_search, file_search, code_execution, image, second, character or request."`
-	Above   Thresholds              `json:"above,omitempty" doc:"The prices of the whole call once its input is long: one threshold, or a list of them."`
-	Regions map[string]money.Amount `json:"regions,omitempty" doc:"What the price of tokens is multiplied by when the provider reports that a call was kept in a region, such as us: 1.1."`
+	PerUse  map[string]money.Amount `json:"per_use,omitempty" see:"reference/charges.md#uses" doc:"The price of one use of something that is not sold by the token, by its name: 'web_search', 'web_search_low', 'web_search_high', 'grounded_prompt', 'web_fetch', 'x_search', 'maps_search', 'file_search', 'code_execution', 'image', 'second', 'character' or 'request'. Another tier's price takes those that it leaves out from 'price'."`
+	Above   Thresholds              `json:"above,omitempty" doc:"Other prices for the whole of a call whose input is long. Write several thresholds as a list, in rising order."`
+	Regions map[string]money.Amount `json:"regions,omitempty" doc:"What the price of tokens is multiplied by when the provider reports that it kept a call in a region, such as '{us: 1.1}'."`
 }
 
 // TokenPrices are money per million tokens.
 type TokenPrices struct {
 	Input            *money.Amount `json:"input" doc:"The price of a million input tokens."`
-	CachedInput      *money.Amount `json:"cached_input,omitempty" doc:"The price of a million input tokens read from a cache. Default: the input price."`
-	CacheWrite       *money.Amount `json:"cache_write,omitempty" doc:"The price of a million input tokens written to a cache. Default: the input price."`
-	CacheWriteLong   *money.Amount `json:"cache_write_long,omitempty" doc:"The price of a million input tokens written to a cache that lives an hour or more. Default: the cache_write price."`
-	AudioInput       *money.Amount `json:"audio_input,omitempty" doc:"The price of a million input tokens of audio. Default: the input price."`
-	CachedAudioInput *money.Amount `json:"cached_audio_input,omitempty" doc:"The price of a million input tokens of audio read from a cache. Default: the cached_input price."`
-	ImageInput       *money.Amount `json:"image_input,omitempty" doc:"The price of a million input tokens of images. Default: the input price."`
-	Output           *money.Amount `json:"output,omitempty" doc:"The price of a million output tokens. Default 0."`
-	Reasoning        *money.Amount `json:"reasoning,omitempty" doc:"The price of a million output tokens of reasoning. Default: the output price."`
-	AudioOutput      *money.Amount `json:"audio_output,omitempty" doc:"The price of a million output tokens of audio. Default: the output price."`
-	ImageOutput      *money.Amount `json:"image_output,omitempty" doc:"The price of a million output tokens of images. Default: the output price."`
+	CachedInput      *money.Amount `json:"cached_input,omitempty" doc:"The price of a million input tokens read from a cache. Default: the same as 'input'."`
+	CacheWrite       *money.Amount `json:"cache_write,omitempty" doc:"The price of a million input tokens written to a cache. Default: the same as 'input'."`
+	CacheWriteLong   *money.Amount `json:"cache_write_long,omitempty" doc:"The price of a million input tokens written to a cache that lives an hour or more. Default: the same as 'cache_write'."`
+	AudioInput       *money.Amount `json:"audio_input,omitempty" doc:"The price of a million input tokens of audio. Default: the same as 'input'."`
+	CachedAudioInput *money.Amount `json:"cached_audio_input,omitempty" doc:"The price of a million input tokens of audio read from a cache. Default: the same as 'cached_input'."`
+	ImageInput       *money.Amount `json:"image_input,omitempty" doc:"The price of a million input tokens of images. Default: the same as 'input'."`
+	Output           *money.Amount `json:"output,omitempty" doc:"The price of a million output tokens. Default: free."`
+	Reasoning        *money.Amount `json:"reasoning,omitempty" doc:"The price of a million output tokens of reasoning. Default: the same as 'output'."`
+	AudioOutput      *money.Amount `json:"audio_output,omitempty" doc:"The price of a million output tokens of audio. Default: the same as 'output'."`
+	ImageOutput      *money.Amount `json:"image_output,omitempty" doc:"The price of a million output tokens of images. Default: the same as 'output'."`
 }
 
 // Field returns the field that holds the price of a kind of token.
@@ -43,7 +43,7 @@ func (p *TokenPrices) Field(kind billing.Kind) **money.Amount {
 
 // Threshold gives the prices of a call whose input is long. A price that it leaves out stays as it was.
 type Threshold struct {
-	InputTokens int64 `json:"input_tokens" doc:"These prices apply once all the input of a call, cached or not, is more than this."`
+	InputTokens int64 `json:"input_tokens" doc:"These prices apply once all the input of a call, cached or not, is more than this many tokens."`
 	TokenPrices
 }
 
@@ -63,17 +63,17 @@ func (t *Thresholds) UnmarshalJSON(data []byte) error { return Decode(data, t) }
 
 // Weights say how much of a unit each kind of token takes.
 type Weights struct {
-	Input            *float64 `json:"input,omitempty" doc:"The weight of an input token. Default 1."`
-	CachedInput      *float64 `json:"cached_input,omitempty" doc:"The weight of an input token read from a cache. Default: the input weight."`
-	CacheWrite       *float64 `json:"cache_write,omitempty" doc:"The weight of an input token written to a cache. Default: the input weight."`
-	CacheWriteLong   *float64 `json:"cache_write_long,omitempty" doc:"The weight of an input token written to a cache that lives an hour or more. Default: the cache_write weight."`
-	AudioInput       *float64 `json:"audio_input,omitempty" doc:"The weight of an input token of audio. Default: the input weight."`
-	CachedAudioInput *float64 `json:"cached_audio_input,omitempty" doc:"The weight of an input token of audio read from a cache. Default: the cached_input weight."`
-	ImageInput       *float64 `json:"image_input,omitempty" doc:"The weight of an input token of an image. Default: the input weight."`
-	Output           *float64 `json:"output,omitempty" doc:"The weight of an output token. Default 1."`
-	Reasoning        *float64 `json:"reasoning,omitempty" doc:"The weight of an output token of reasoning. Default: the output weight."`
-	AudioOutput      *float64 `json:"audio_output,omitempty" doc:"The weight of an output token of audio. Default: the output weight."`
-	ImageOutput      *float64 `json:"image_output,omitempty" doc:"The weight of an output token of an image. Default: the output weight."`
+	Input            *float64 `json:"input,omitempty" doc:"The weight of an input token. Default: '1'."`
+	CachedInput      *float64 `json:"cached_input,omitempty" doc:"The weight of an input token read from a cache. Default: the same as 'input'."`
+	CacheWrite       *float64 `json:"cache_write,omitempty" doc:"The weight of an input token written to a cache. Default: the same as 'input'."`
+	CacheWriteLong   *float64 `json:"cache_write_long,omitempty" doc:"The weight of an input token written to a cache that lives an hour or more. Default: the same as 'cache_write'."`
+	AudioInput       *float64 `json:"audio_input,omitempty" doc:"The weight of an input token of audio. Default: the same as 'input'."`
+	CachedAudioInput *float64 `json:"cached_audio_input,omitempty" doc:"The weight of an input token of audio read from a cache. Default: the same as 'cached_input'."`
+	ImageInput       *float64 `json:"image_input,omitempty" doc:"The weight of an input token of an image. Default: the same as 'input'."`
+	Output           *float64 `json:"output,omitempty" doc:"The weight of an output token. Default: '1'."`
+	Reasoning        *float64 `json:"reasoning,omitempty" doc:"The weight of an output token of reasoning. Default: the same as 'output'."`
+	AudioOutput      *float64 `json:"audio_output,omitempty" doc:"The weight of an output token of audio. Default: the same as 'output'."`
+	ImageOutput      *float64 `json:"image_output,omitempty" doc:"The weight of an output token of an image. Default: the same as 'output'."`
 }
 
 // Of returns the weight of a kind of token, or nil if none is written.

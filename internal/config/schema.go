@@ -76,8 +76,9 @@ func (d definitions) object(t reflect.Type) schema {
 	properties, required := schema{}, []string{}
 	for _, f := range fieldsOf(t) {
 		property := d.of(f.typ, f.enum)
-		if f.doc != "" {
-			property["description"] = f.doc
+		property["description"] = f.tag.Get("doc")
+		if f.tag.Get("kind") == "callers" {
+			property["description"] = f.tag.Get("doc") + " Entries are everyone, user:NAME, service_principal:NAME or group:NAME."
 		}
 		properties[f.key] = property
 		if f.required {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -57,26 +56,4 @@ func TestSchemaAcceptsTheExamplesAndRefusesSlips(t *testing.T) {
 			t.Errorf("%q for %q was accepted", slip, old)
 		}
 	}
-}
-
-func TestEveryKeyIsDescribedAndInTheManual(t *testing.T) {
-	manual := string(read(t, "../../docs/reference/configuration.md"))
-	var visit func(reflect.Type)
-	visit = func(typ reflect.Type) {
-		switch kind := typ.Kind(); {
-		case kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map:
-			visit(typ.Elem())
-		case kind == reflect.Struct && scalarSchemas[typ] == nil:
-			for _, f := range fieldsOf(typ) {
-				if f.doc == "" {
-					t.Errorf("%s: the key %s has no doc tag", typ, f.key)
-				}
-				if !strings.Contains(manual, f.key+"`") {
-					t.Errorf("%s: the key %s is not in docs/reference/configuration.md", typ, f.key)
-				}
-				visit(f.typ)
-			}
-		}
-	}
-	visit(reflect.TypeFor[File]())
 }

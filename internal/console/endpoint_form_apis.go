@@ -1,9 +1,7 @@
 package console
 
 import (
-	"reflect"
 	"slices"
-	"strings"
 
 	g "maragu.dev/gomponents"
 
@@ -12,10 +10,7 @@ import (
 )
 
 // apiNames are the values that an endpoint's apis may have.
-var apiNames = func() []string {
-	field, _ := reflect.TypeFor[config.Endpoint]().FieldByName("APIs")
-	return strings.Split(field.Tag.Get("enum"), ",")
-}()
+var apiNames = config.APINames()
 
 func apiField(api string) string { return "apis." + api }
 
