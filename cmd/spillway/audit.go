@@ -17,7 +17,13 @@ func auditCommand() *cobra.Command {
 		limit  int
 	)
 	cmd := &cobra.Command{
-		Use: "audit", Short: "List who changed what, newest first; --json adds before and after", Args: cobra.NoArgs,
+		Use:   "audit",
+		Short: "List who changed what",
+		Long: `List the audit log, which says who changed what, with the newest change first. With --json, each
+entry also has the resource before and after the change.`,
+		Example: "  spillway audit --kind services\n" +
+			"  spillway audit --name ana@example.com",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			entries, err := listAll[state.AuditEntry](&api, cmd, "/audit",
 				map[string]string{"actor": filter.Actor, "kind": filter.Kind, "name": filter.Name}, limit)
@@ -32,10 +38,13 @@ func auditCommand() *cobra.Command {
 		},
 	}
 	api.add(cmd)
-	cmd.Flags().StringVar(&filter.Actor, "actor", "", "only changes by this `principal`, such as ana or user:ana, or by file")
-	cmd.Flags().StringVar(&filter.Kind, "kind", "", "only changes of this `kind`, such as services or keys")
-	cmd.Flags().StringVar(&filter.Name, "name", "", "only changes of what has this `name`, and of its keys or reservations")
-	cmd.Flags().IntVar(&limit, "limit", 50, "the most entries; 0 for all")
+	cmd.Flags().StringVar(&filter.Actor, "actor", "",
+		"only changes by this `principal`, such as 'ana' or 'user:ana'; 'file' is the configuration file")
+	cmd.Flags().StringVar(&filter.Kind, "kind", "",
+		"only changes to this `kind` of resource, such as 'services' or 'keys'")
+	cmd.Flags().StringVar(&filter.Name, "name", "",
+		"only changes to the resource with this `name`, and to its keys or reservations")
+	cmd.Flags().IntVar(&limit, "limit", 50, "the largest `number` of entries to list; 0 lists all")
 	return cmd
 }
 

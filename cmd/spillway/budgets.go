@@ -17,9 +17,12 @@ func (k *kindCommands) standing() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "standing [NAME]",
-		Short: "Show what is spent, held and left, whether calls are refused, and until when",
-		Long: "Show how your own and your teams' budgets stand, the nearest to their amount first. Admins and viewers see\n" +
-			"every budget, and with the name of a budget for each_user, each of its users.",
+		Short: "Show how much of each budget is spent and left",
+		Long: `Show what is spent of each budget, what running calls hold of it, and what is left. If a budget is
+refusing calls, say until when. The budgets that are nearest to their amount come first.
+
+You see your own budgets and those of your teams. Admins and viewers see every budget. Given the
+name of a budget for 'each_user', they see a row for each of its users.`,
 		Example: "  spillway budgets standing\n  spillway budgets standing personal --limit 20\n" +
 			"  spillway budgets standing --principal ana@example.com",
 		Args: cobra.MaximumNArgs(1), ValidArgsFunction: k.names(),
@@ -48,8 +51,9 @@ func (k *kindCommands) standing() *cobra.Command {
 			return k.print(cmd, standings, func(w io.Writer) error { return writeStandings(w, standings, len(args) == 1) })
 		},
 	}
-	cmd.Flags().StringVar(&principal, "principal", "", "only the budgets that count the calls of this `name`")
-	cmd.Flags().IntVar(&most, "limit", 100, "the most `rows` to show; 0 for all")
+	cmd.Flags().StringVar(&principal, "principal", "",
+		"only the budgets that count the calls of the caller with this `name`")
+	cmd.Flags().IntVar(&most, "limit", 100, "the largest `number` of rows to show; 0 shows all")
 	return cmd
 }
 

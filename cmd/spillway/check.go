@@ -30,10 +30,13 @@ func checkCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "check FILE",
-		Short: "Validate a configuration file",
-		Long: "Print a configuration file's errors and warnings with their lines, and which clients each service can serve.\n" +
-			"The exit status is 1 if it has errors.\n" +
-			"If the gateway's database exists, the file is checked together with what was made and bought through the admin API.",
+		Short: "Find the mistakes in a configuration file",
+		Long: `Print a configuration file's errors and warnings with their lines, and say which clients each
+service can serve. The exit status is 1 if the file has errors. No provider is called.
+
+If the gateway's database exists, the file is checked together with what was made and bought through
+the admin API.`,
+		Example: "  spillway check spillway.yaml",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("name one file, as in `spillway check spillway.yaml`")
@@ -53,7 +56,7 @@ func checkCommand() *cobra.Command {
 			return errReported
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON in place of text")
 	storageFlags(cmd.Flags(), &opts)
 	return cmd
 }

@@ -25,8 +25,8 @@ import (
 
 const (
 	defaultAdmin = "127.0.0.1:8401"
-	adminUsage   = "the gateway's admin `address` (default $SPILLWAY_ADMIN; else, with no key, that of your latest login; " +
-		"else " + defaultAdmin + ")"
+	adminUsage   = "the gateway's admin `address` (default: '$SPILLWAY_ADMIN'; else, with no key, that of your latest login; " +
+		"else '" + defaultAdmin + "')"
 )
 
 var errNoCredential = errors.New("set SPILLWAY_KEY to your API key, or pass --key, or sign in with `spillway login`")
@@ -43,8 +43,9 @@ func (f *clientFlags) add(cmd *cobra.Command) {
 	flags := cmd.PersistentFlags()
 	flags.StringVar(&f.admin, "admin", "", adminUsage)
 	flags.StringVar(&f.key, "key", "",
-		"your API `key` or token (default $SPILLWAY_KEY, which other users of the machine cannot see; else your login)")
-	flags.BoolVar(&f.asJSON, "json", false, "print JSON")
+		"your API `key` or token; other users of the machine can see a flag, so prefer the variable (default: "+
+			"'$SPILLWAY_KEY', else your login)")
+	flags.BoolVar(&f.asJSON, "json", false, "print JSON in place of text")
 }
 
 func (f *clientFlags) client() (*adminclient.Client, error) {

@@ -23,9 +23,11 @@ import (
 // storageFlags say where a gateway keeps things. locate fills in their defaults.
 func storageFlags(flags *pflag.FlagSet, opts *gateway.Options) {
 	flags.StringVar(&opts.Data, "data", "",
-		"the `folder` for the ledger and state (default: beside the configuration, named after it)")
+		"the `folder` in which the gateway keeps its data (default: beside the configuration, such as "+
+			"'spillway.data' for 'spillway.yaml')")
 	flags.StringVar(&opts.Database, "database", "",
-		"a postgres:// `URL` or a SQLite file (default $SPILLWAY_DATABASE, else SQLite in the data folder)")
+		"the gateway's database: a 'postgres://' `URL` or a SQLite file (default: '$SPILLWAY_DATABASE', else "+
+			"SQLite in the data folder)")
 }
 
 func locate(opts *gateway.Options) {
@@ -101,8 +103,13 @@ const keepSecretKey = "Stored provider keys open only with the same SPILLWAY_SEC
 
 func backupCommand() *cobra.Command {
 	return onDatabase(&cobra.Command{
-		Use: "backup FILE", Short: "Copy the SQLite database to a new file, while the gateway runs",
-		Args: cobra.ExactArgs(1),
+		Use:   "backup FILE",
+		Short: "Copy the SQLite database to a new file",
+		Long: `Write a consistent copy of the SQLite database to a new file. The gateway may be running. The copy
+does not hold the secret key that encrypts stored provider keys, so keep that too. For PostgreSQL,
+use 'pg_dump'.`,
+		Example: "  spillway backup spillway-2027-01-31.db",
+		Args:    cobra.ExactArgs(1),
 	}, openAnySchema, func(ctx context.Context, d *db.DB, args []string) (string, error) {
 		return fmt.Sprintf("Backed up %s to %s.\n%s", d, args[0], keepSecretKey), d.Backup(ctx, args[0])
 	})
@@ -111,15 +118,26 @@ func backupCommand() *cobra.Command {
 func databaseCommand() *cobra.Command {
 	return group("database", "Move or repair the database",
 		onDatabase(&cobra.Command{
-			Use: "move URL", Short: "Copy a stopped gateway's SQLite database into an empty PostgreSQL one",
-			Args: cobra.ExactArgs(1),
+			Use:   "move URL",
+			Short: "Copy a SQLite database into PostgreSQL",
+			Long: `Copy a gateway's SQLite database into an empty PostgreSQL database, all or nothing. Stop the gateway
+first, and then start it with --database and the same URL. The SQLite file is left as it is.`,
+			Example: "  spillway database move postgres://spillway@db.example.com/spillway",
+			Args:    cobra.ExactArgs(1),
 		}, openExisting, moveDatabase),
 		onDatabase(&cobra.Command{
 			Use:   "drop-provider-keys",
-			Short: "Remove the stored provider keys, when the secret key that encrypts them is lost", Args: cobra.NoArgs,
+			Short: "Remove the stored provider keys, when the secret key is lost",
+			Long: `Remove the secrets that were stored through the admin API: provider keys, keys in URLs, fixed
+headers and budgets' webhooks. Use it when the secret key that encrypts them is lost, so that the
+gateway can start. It lists the resources whose secrets you must then enter again.`,
+			Args: cobra.NoArgs,
 		}, openExisting, func(ctx context.Context, d *db.DB, _ []string) (string, error) {
 			names, err := state.DropProviderKeys(ctx, d)
-			return "Give these their upstream_key and headers again: " + cmp.Or(strings.Join(names, ", "), "none") + ".", err
+			if len(names) == 0 {
+				return "No secrets were stored, so nothing was removed.", err
+			}
+			return "Give these their upstream_key and headers again: " + strings.Join(names, ", ") + ".", err
 		}))
 }
 

@@ -15,8 +15,11 @@ func demoCommand() *cobra.Command {
 	opts := gateway.Options{Drain: 2 * time.Second}
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Run everything on loopback, with simulated models and traffic",
-		Args:  cobra.NoArgs,
+		Short: "Try Spillway with simulated models and traffic",
+		Long: `Run a gateway on loopback with simulated models, traffic and history, and print a curl command and a
+link to the console. It needs no configuration, and keeps nothing when it stops. If a default port
+is taken, it uses a free one.`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			for flag, address := range map[string]*string{"listen": &opts.Listen, "admin": &opts.Admin} {
 				if !cmd.Flags().Changed(flag) && taken(*address) {

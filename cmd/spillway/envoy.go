@@ -21,11 +21,11 @@ import (
 // grpcFlags are where an Envoy of the user's own reaches Spillway. side says whose certificate it is.
 func grpcFlags(flags *pflag.FlagSet, address *string, files *mtls.Files, side, otherSide string) {
 	flags.StringVar(address, "grpc", "unix:"+filepath.Join(socketFolder(), "grpc.sock"),
-		"unix:PATH or HOST:PORT, the `address` at which your own Envoy reaches Spillway")
+		"the `address` at which your own Envoy reaches Spillway: 'unix:PATH' or 'HOST:PORT'")
 	flags.StringVar(&files.Cert, "grpc-cert", "",
-		"PEM `file` of "+side+" certificate for mutual TLS, which --grpc needs beyond loopback")
-	flags.StringVar(&files.Key, "grpc-key", "", "PEM `file` of its key")
-	flags.StringVar(&files.CA, "grpc-ca", "", "PEM `file` of the CA that signs "+otherSide+" certificate")
+		"the PEM `file` of "+side+" certificate for mutual TLS, which --grpc needs beyond loopback")
+	flags.StringVar(&files.Key, "grpc-key", "", "the PEM `file` of the key for --grpc-cert")
+	flags.StringVar(&files.CA, "grpc-ca", "", "the PEM `file` of the CA that signs "+otherSide+" certificate")
 }
 
 // socketFolder belongs to this user alone, and is the same for `run` and `bootstrap`.
@@ -38,24 +38,25 @@ func socketFolder() string {
 func envoyFlags(cmd *cobra.Command, opts *gateway.Options) func() error {
 	var own gateway.OwnEnvoy
 	flags := cmd.Flags()
-	noEnvoy := flags.Bool("no-envoy", false, "start no Envoy, and serve your own; see 'spillway bootstrap'")
+	noEnvoy := flags.Bool("no-envoy", false,
+		"start no Envoy, and serve one that you run with the output of 'spillway bootstrap'")
 	grpcFlags(flags, &own.GRPC, &own.TLS, "Spillway's", "Envoy's")
 	flags.BoolVar(&own.Upgrade, "upgrade", false,
-		"with --no-envoy, take over from the Spillway that holds the socket, failing no call")
+		"with --no-envoy, take over from the running Spillway without failing a call")
 	flags.StringVar(&opts.Edge.TLSCert, "tls-cert", "",
-		"PEM `file` of the certificate that clients see; renewals apply while running")
-	flags.StringVar(&opts.Edge.TLSKey, "tls-key", "", "PEM `file` of its key")
+		"serve clients over TLS with the certificate in this PEM `file`; a renewed one applies without a restart")
+	flags.StringVar(&opts.Edge.TLSKey, "tls-key", "", "the PEM `file` of the key for --tls-cert")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	flags.StringSliceVar(&opts.Edge.CORSOrigins, "cors-origin", nil,
-		"a web `origin` whose pages may call, such as https://app.example.com; may be repeated")
+		"a web `origin` whose pages may call the gateway, such as 'https://app.example.com'; may be repeated")
 	otlp := flags.String("otlp", "",
-		"the `URL` of an OTLP/HTTP collector for Envoy's traces, such as http://127.0.0.1:4318")
+		"the `URL` of an OTLP/HTTP collector for Envoy's traces, such as 'http://127.0.0.1:4318'")
 	flags.BoolVar(&opts.Edge.NoBypass, "no-bypass", false,
-		"meter every streamed event in Spillway and none inside Envoy, which takes about twice the CPU")
-	flags.Func("request-memory", "the total `size` of the large requests that may be under way at once "+
+		"count every streamed event in Spillway and none inside Envoy, which takes about twice the CPU")
+	flags.Func("request-memory", "the total `size` of the requests above 64 KiB that may be under way at once "+
 		"(default: half of --envoy-heap, up to 2GiB)", readSize(&opts.RequestMemory))
 	flags.Func("envoy-heap",
-		"the `size` that Envoy's memory must stay under (default: half of the container's or the machine's)",
+		"the `size` that Envoy's memory must stay under (default: half of the container's or the machine's memory)",
 		readSize(&opts.EnvoyHeap))
 
 	return func() (err error) {
@@ -107,8 +108,11 @@ func bootstrapCommand() *cobra.Command {
 	var heap string
 	cmd := &cobra.Command{
 		Use:   "bootstrap",
-		Short: "Print the bootstrap that connects your own Envoy to 'spillway run --no-envoy'",
-		Args:  cobra.NoArgs,
+		Short: "Print the configuration that connects your own Envoy to Spillway",
+		Long: `Print a bootstrap file for an Envoy that you run yourself. It says only how to reach 'spillway run
+--no-envoy', which sends Envoy everything else. Give both commands the same --grpc.`,
+		Example: "  spillway bootstrap > envoy.yaml",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if b.Edge {
 				if err := readSize(&b.Heap)(heap); err != nil {
@@ -132,7 +136,8 @@ func bootstrapCommand() *cobra.Command {
 	grpcFlags(flags, &b.Spillway, &b.TLS, "Envoy's", "Spillway's")
 	flags.StringVar(&b.Admin, "envoy-admin", "",
 		"the `path` of the Unix socket for Envoy's admin interface (default: beside Spillway's socket)")
-	flags.BoolVar(&b.Edge, "edge", false, "for an Envoy that faces untrusted clients: shed load before memory runs out")
+	flags.BoolVar(&b.Edge, "edge", false,
+		"refuse new calls before memory runs out, for an Envoy that faces untrusted clients")
 	flags.StringVar(&heap, "heap", "4GiB", "with --edge, the `size` that Envoy's memory must stay under")
 	return cmd
 }

@@ -15,9 +15,10 @@ func estimateCommand() *cobra.Command {
 		request planner.EstimateRequest
 	)
 	cmd := &cobra.Command{
-		Use:     "estimate",
-		Short:   "Size a reservation for an even load",
-		Long:    "Work out the model units that an even load needs, and their price beside paying per token.",
+		Use:   "estimate",
+		Short: "Size a reservation for an even load",
+		Long: `Work out how many model units an even load needs, and compare their price with paying per token.
+Real traffic comes in bursts, so use 'spillway plan' once you have some.`,
 		Example: "  spillway estimate --config spillway.yaml --model glm-5 --rpm 300 --input-tokens 1200 --output-tokens 200",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -45,14 +46,16 @@ func estimateCommand() *cobra.Command {
 	}
 	api.add(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&path, "config", "", "work from this configuration `file`, instead of asking the gateway")
+	flags.StringVar(&path, "config", "", "work from this configuration `file`, without a gateway")
 	flags.StringVar(&request.Model, "model", "", "the `model` to reserve")
-	flags.StringVar(&request.Workspace, "workspace", "", "the `workspace`, when the model is reserved in several")
-	flags.Float64Var(&request.RPM, "rpm", 0, "requests per minute")
-	flags.Float64Var(&request.InputTokens, "input-tokens", 0, "input tokens of an average call, cached ones included")
-	flags.Float64Var(&request.OutputTokens, "output-tokens", 0, "output tokens of an average call")
+	flags.StringVar(&request.Workspace, "workspace", "",
+		"the `workspace` to reserve in, if the model is reserved in several")
+	flags.Float64Var(&request.RPM, "rpm", 0, "the `number` of requests per minute")
+	flags.Float64Var(&request.InputTokens, "input-tokens", 0,
+		"the `number` of input tokens in an average call, cached ones included")
+	flags.Float64Var(&request.OutputTokens, "output-tokens", 0, "the `number` of output tokens in an average call")
 	flags.Var((*fraction)(&request.CacheHitRate), "cache-hit-rate",
-		"the part of the input that is cached, such as 0.5 or 50%")
+		"the part of the input that is read from a cache, such as '0.5' or '50%'")
 	require(cmd, "model", "rpm")
 	return cmd
 }

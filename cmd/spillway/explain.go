@@ -19,8 +19,12 @@ func explainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain {REQUEST_ID | --service SERVICE}",
 		Short: "Say what happened to a call, or what would happen to the next",
-		Long: "With a request id, say what happened to that call. With a service, say which rule applies to a caller, who pays,\n" +
-			"what is left, and where their next call would go. Only admins may ask about others.",
+		Long: `Given the 'x-request-id' of a response, say where that call went and why, how it ended and what it
+cost.
+
+Given --service, say what would happen to a caller's next call: which rate limit applies, how much
+of it is left, and which endpoint would serve. This uses up nothing. Only admins and viewers may ask
+about other callers.`,
 		Example: "  spillway explain --service chat\n  spillway explain --service chat --principal ana@example.com --priority\n" +
 			"  spillway explain 01a2f1c4-7b3e-7c10-9d52-3f6e8a0b4c21",
 		Args: cobra.MaximumNArgs(1),
@@ -42,14 +46,15 @@ func explainCommand() *cobra.Command {
 	}
 	api.add(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&q.Service, "service", "", "the `name` to be called: a service's, an alias, or one that a pattern matches")
+	flags.StringVar(&q.Service, "service", "",
+		"the `name` that the call asks for: a service's, an alias, or one that a pattern matches")
 	flags.StringVar(&q.Principal, "principal", "", "the caller's `name` (default: you)")
 	flags.StringVar((*string)(&q.API), "api", "",
-		"the `API` to be called, such as chat, messages or embeddings (default: one that the service speaks)")
-	flags.BoolVar(&q.Priority, "priority", false, "the call asks for the priority tier")
-	flags.BoolVar(&q.Flex, "flex", false, "the call asks for the flex tier")
+		"the `API` of the call, such as 'chat', 'messages' or 'embeddings' (default: one that the service speaks)")
+	flags.BoolVar(&q.Priority, "priority", false, "suppose that the call asks for the priority tier")
+	flags.BoolVar(&q.Flex, "flex", false, "suppose that the call asks for the flex tier")
 	flags.StringVar(&q.Session, "session", "",
-		"the call's session header or prompt_cache_key, as a `key` (default: it begins a new conversation)")
+		"the `value` of the call's session header or 'prompt_cache_key' (default: a new conversation)")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("service", api.complete(-1, "/services", "name")))
 	return cmd
 }

@@ -17,8 +17,11 @@ func forecastCommand() *cobra.Command {
 		request planner.ForecastRequest
 	)
 	cmd := &cobra.Command{
-		Use:     "forecast",
-		Short:   "Forecast what the end of each reservation will cost, and the cheapest renewal",
+		Use:   "forecast",
+		Short: "Show what the end of each reservation will cost",
+		Long: `For each reservation that has not ended, replay recent calls with it and without it. Show the extra
+cost and the extra refusals in a month, and the cheapest renewal that refuses no more calls than
+today.`,
 		Example: "  spillway forecast --last 14d",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -41,6 +44,6 @@ func forecastCommand() *cobra.Command {
 	common.add(cmd, "config")
 	cmd.Flags().StringVar(&request.Endpoint, "endpoint", "", "forecast only this reserved `endpoint`")
 	cmd.Flags().StringVar(&request.Service, "service", "",
-		"the `service` that the calls went to, when the trace does not say")
+		"the `service` that the calls of --trace went to, if the file does not say")
 	return cmd
 }

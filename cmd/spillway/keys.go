@@ -70,7 +70,11 @@ func listKeysCommand(api *clientFlags) *cobra.Command {
 	var principal string
 	var revoked bool
 	cmd := &cobra.Command{
-		Use: "list", Short: "List generated keys, by principal and with the newest first", Args: cobra.NoArgs,
+		Use:   "list",
+		Short: "List generated keys",
+		Long: `List generated keys by their owner, with the newest first. Admins and viewers see all keys, and
+others see their own.`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			filter := map[string]string{"principal": principalID(principal), "revoked": strconv.FormatBool(revoked)}
 			keys, err := listAll[state.KeyReport](api, cmd, "/keys", filter, 0)
@@ -80,14 +84,18 @@ func listKeysCommand(api *clientFlags) *cobra.Command {
 			return api.print(cmd, keys, keysTable(keys...).WriteText)
 		},
 	}
-	cmd.Flags().StringVar(&principal, "principal", "", "only the keys of this `principal`")
+	cmd.Flags().StringVar(&principal, "principal", "",
+		"only the keys of this `principal`, such as 'ana' or 'service_principal:nightly'")
 	cmd.Flags().BoolVar(&revoked, "revoked", false, "list revoked keys too")
 	return cmd
 }
 
 func getKeyCommand(api *clientFlags) *cobra.Command {
 	return &cobra.Command{
-		Use: "get ID", Short: "Show whose a key is and how it stands, also a revoked or a written one",
+		Use:   "get ID",
+		Short: "Show a key's owner, status and last use",
+		Long: `Show a key's owner, status and last use, even if it is revoked. For an 'api_key' that is written in
+the configuration, the ID is its owner, such as 'user:ana'.`,
 		Args: cobra.ExactArgs(1), ValidArgsFunction: api.complete(0, "/keys", "id"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var key state.KeyReport
@@ -103,7 +111,11 @@ func createKeyCommand(api *clientFlags) *cobra.Command {
 	var note, expiresIn string
 	var pairs, services []string
 	cmd := &cobra.Command{
-		Use: "create [PRINCIPAL]", Short: "Generate a key, by default for yourself, and show it once",
+		Use:   "create [PRINCIPAL]",
+		Short: "Generate a key, and show it once",
+		Long: `Generate an API key for a user or a service principal, by default for yourself. Only admins may make
+keys for others. The key is shown only this once. It is all that goes to standard output, so a
+script can capture it.`,
 		Example: "  spillway keys create --note laptop\n" +
 			"  spillway keys create ana@example.com\n" +
 			"  spillway keys create service_principal:nightly --service chat --expires-in 365d --tag project=search",
@@ -133,10 +145,12 @@ func createKeyCommand(api *clientFlags) *cobra.Command {
 			return issueKey(api, cmd, "/keys", body)
 		},
 	}
-	cmd.Flags().StringVar(&note, "note", "", "what the key is for")
-	cmd.Flags().StringVar(&expiresIn, "expires-in", "", "the key's `lifetime` (default 90d, or as long as you may)")
-	cmd.Flags().StringSliceVar(&pairs, "tag", nil, "a tag that all its calls have, as `KEY=VALUE`; may be repeated")
-	cmd.Flags().StringSliceVar(&services, "service", nil, "limit the key to this `service`; may be repeated")
+	cmd.Flags().StringVar(&note, "note", "", "a `text` that says what the key is for")
+	cmd.Flags().StringVar(&expiresIn, "expires-in", "", "the key's `lifetime` (default: '90d', or the longest that you may ask for if that is shorter)")
+	cmd.Flags().StringSliceVar(&pairs, "tag", nil,
+		"a tag that all the key's calls have, as `KEY=VALUE`; may be repeated")
+	cmd.Flags().StringSliceVar(&services, "service", nil,
+		"let the key call only this `service`; may be repeated (default: all that its owner may call)")
 	_ = cmd.RegisterFlagCompletionFunc("service", api.complete(-1, "/services", "name"))
 	return cmd
 }
@@ -144,7 +158,12 @@ func createKeyCommand(api *clientFlags) *cobra.Command {
 func rotateKeyCommand(api *clientFlags) *cobra.Command {
 	var overlap, expiresIn string
 	cmd := &cobra.Command{
-		Use: "rotate ID", Short: "Replace a key with a new one, and end it after an overlap", Args: cobra.ExactArgs(1),
+		Use:   "rotate ID",
+		Short: "Replace a key with a new one",
+		Long: `Generate a key in place of another. The old key goes on working for --overlap, so that its clients
+have time to change. The new key is all that goes to standard output.`,
+		Example:           "  spillway keys rotate \"$KEY_ID\" --overlap 1h",
+		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: api.complete(0, "/keys", "id"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			body := map[string]any{"overlap": overlap}
@@ -179,7 +198,11 @@ func issueKey(api *clientFlags, cmd *cobra.Command, path string, body map[string
 
 func revokeKeyCommand(api *clientFlags) *cobra.Command {
 	return &cobra.Command{
-		Use: "revoke ID", Short: "Revoke a key at once", Args: cobra.ExactArgs(1),
+		Use:   "revoke ID",
+		Short: "Revoke a key at once",
+		Long: `Revoke a key at once, with any keys that were made with it. You may give the whole key in place of
+its ID.`,
+		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: api.complete(0, "/keys", "id"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			id := keyID(args[0])

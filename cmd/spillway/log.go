@@ -12,8 +12,8 @@ import (
 
 // logFlags adds the flags of the log, and returns what opens it once they are parsed.
 func logFlags(flags *pflag.FlagSet) func(io.Writer) (*slog.Logger, error) {
-	format := flags.String("log-format", "text", "the log's `format`: text or json")
-	least := flags.String("log-level", "info", "the least `level` that is logged: debug, info, warn or error")
+	format := flags.String("log-format", "text", "the log's `format`: 'text' or 'json'")
+	least := flags.String("log-level", "info", "the lowest `level` that is logged: 'debug', 'info', 'warn' or 'error'")
 	return func(w io.Writer) (*slog.Logger, error) {
 		var level slog.Level
 		if level.UnmarshalText([]byte(*least)) != nil {

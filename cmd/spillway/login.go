@@ -44,11 +44,12 @@ func loginCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "login [ADDRESS]",
 		Short: "Sign in through the gateway's identity provider",
-		Long: "Sign in through the identity provider of the gateway at an admin address. " +
-			"Other commands then use that sign-in, and that gateway, when they are given no key.",
+		Long: `Sign in through the identity provider of the gateway whose admin address you give. When other
+commands are given no key, they then use this sign-in and this gateway.`,
 		Example: "  spillway login https://spillway.example.com",
 	}
-	device := cmd.Flags().Bool("device", false, "show a code to enter on another device (the default with no browser)")
+	device := cmd.Flags().Bool("device", false,
+		"show a code to enter on another device, as happens by itself where there is no browser")
 	browser := cmd.Flags().Bool("browser", false, "use a browser on this machine, even if there seems to be none")
 	cmd.MarkFlagsMutuallyExclusive("device", "browser")
 	return withLogins(cmd, func(store *login.Store, gateway login.Gateway) error {
@@ -80,7 +81,8 @@ func loginCommand() *cobra.Command {
 func tokenCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "token [ADDRESS]",
-		Short: "Print a fresh token of your sign-in, for a tool that takes a helper command",
+		Short: "Print a fresh token of your sign-in",
+		Long:  `Print a fresh token of your sign-in. Use it where a tool runs a command to get its API key.`,
 	}
 	return withLogins(cmd, func(store *login.Store, gateway login.Gateway) error {
 		token, err := store.Token(cmd.Context(), gateway)
@@ -96,7 +98,11 @@ func tokenCommand() *cobra.Command {
 }
 
 func logoutCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "logout [ADDRESS]", Short: "Forget your sign-in"}
+	cmd := &cobra.Command{
+		Use:   "logout [ADDRESS]",
+		Short: "Forget your sign-in",
+		Long:  "Forget your sign-in to a gateway, and ask the identity provider to end it.",
+	}
 	return withLogins(cmd, func(store *login.Store, gateway login.Gateway) error {
 		notRevoked, err := store.SignOut(cmd.Context(), gateway)
 		outcome := "Signed out of"

@@ -46,8 +46,12 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "spillway",
-		Short:         "Rate limits, priority and reserved throughput for LLM traffic, on Envoy",
+		Use:   "spillway",
+		Short: "Rate limits, priority and reserved throughput for LLM traffic, on Envoy",
+		Long: `Spillway is a gateway for LLM traffic that runs on Envoy. It applies rate limits and budgets, spills
+from reserved throughput to pay-per-token, and records what every call cost.
+
+To look around, run 'spillway demo'. To put it in front of a model, start with 'spillway init'.`,
 		Version:       buildVersion(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -55,37 +59,42 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(
+	addGroup(root, "Setting up and running",
 		demoCommand(),
-		simulateCommand(),
-		runCommand(),
-		bootstrapCommand(),
+		initCommand(),
 		checkCommand(),
 		doctorCommand(),
+		runCommand(),
+		simulateCommand(),
 		pricesCommand(),
-		estimateCommand(),
-		planCommand(),
-		forecastCommand(),
-		previewCommand(),
-		explainCommand(),
-		usageCommand(),
-		initCommand(),
-		loginCommand(),
-		tokenCommand(),
-		logoutCommand(),
-		whoamiCommand(),
-		reservationsCommand(),
-		keysCommand(),
-		applyCommand(),
-		auditCommand(),
-		backupCommand(),
-		databaseCommand(),
-		rateLimitCommand(),
 		schemaCommand(),
-		versionCommand(),
 	)
-	root.AddCommand(resourceCommands()...)
+	addGroup(root, "Managing resources",
+		append(resourceCommands(), keysCommand(), reservationsCommand(), applyCommand())...)
+	addGroup(root, "Seeing what happened", usageCommand(), explainCommand(), auditCommand())
+	addGroup(root, "Planning capacity", estimateCommand(), planCommand(), forecastCommand(), previewCommand())
+	addGroup(root, "Signing in", loginCommand(), whoamiCommand(), tokenCommand(), logoutCommand())
+	addGroup(root, "Looking after the database", backupCommand(), databaseCommand())
+	addGroup(root, "Working with your own Envoy", bootstrapCommand(), rateLimitCommand())
+	addGroup(root, otherCommands, versionCommand())
+	root.SetHelpCommandGroupID(otherCommands)
+	root.SetCompletionCommandGroupID(otherCommands)
+	root.AddCommand(environmentTopic())
 	return root
+}
+
+const otherCommands = "Other commands"
+
+// The help lists commands in the order in which they are added, which is that in which people need them.
+func init() { cobra.EnableCommandSorting = false }
+
+// addGroup adds commands under a heading of the help.
+func addGroup(root *cobra.Command, heading string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: heading, Title: heading + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = heading
+		root.AddCommand(cmd)
+	}
 }
 
 func versionCommand() *cobra.Command {

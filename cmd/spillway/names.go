@@ -15,15 +15,17 @@ func unknownNamesCommand() *cobra.Command {
 	var common usageFlags
 	cmd := &cobra.Command{
 		Use:   "unknown-names",
-		Short: "List the names that calls asked for and no service had, in the last 7 days unless a period is given",
-		Args:  cobra.NoArgs,
+		Short: "List the model names that calls asked for and no service had",
+		Long: `List the model names that calls asked for and no service had. It covers the last 7 days unless you
+give a period. To make such calls work, use 'spillway services add-alias'.`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var report insight.UnknownNames
 			r := common.request("/usage/unknown-names", common.period())
 			return common.report(cmd, r, &report, func(w io.Writer) error { return insight.WriteUnknownNames(w, &report) })
 		},
 	}
-	common.add(cmd, "a month of UTC, such as 2027-01")
+	common.add(cmd, "the calendar month in UTC, such as '2027-01'")
 	common.addPeriod(cmd)
 	common.addCSV(cmd)
 	// These calls have none of these.
@@ -36,7 +38,9 @@ func unknownNamesCommand() *cobra.Command {
 func (k *kindCommands) addAlias() *cobra.Command {
 	return &cobra.Command{
 		Use:               "add-alias SERVICE NAME",
-		Short:             "Give a service one more name, such as one from `spillway usage unknown-names`",
+		Short:             "Give a service one more name",
+		Long:              `Give a service one more name, such as one that 'spillway usage unknown-names' lists.`,
+		Example:           "  spillway services add-alias chat gpt-6-luna",
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: k.names(),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -22,9 +22,10 @@ func planCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "plan",
-		Short: "Replay traffic to find how many units to buy",
-		Long: "Replay a trace, or the ledger, through admission at each size of reservation, and compare use, " +
-			"spill and cost.",
+		Short: "Find how many model units to reserve for your traffic",
+		Long: `Replay calls against each size of reservation, and compare how much of it is used, how much traffic
+spills to pay-per-token, and what it all costs. The calls come from the gateway's ledger, or from
+--trace. Give --model or --service.`,
 		Example: "  spillway plan --service chat --last 14d --html plan.html\n" +
 			"  spillway plan --config spillway.yaml --model glm-5 --trace calls.csv",
 		Args: cobra.NoArgs,
@@ -46,14 +47,17 @@ func planCommand() *cobra.Command {
 	common.add(cmd, "config")
 	flags := cmd.Flags()
 	flags.StringVar(&request.Model, "model", "", "the `model` to reserve")
-	flags.StringVar(&request.Service, "service", "", "plan for one `service`: its calls, its model and its fallback")
-	flags.StringVar(&request.Workspace, "workspace", "", "the `workspace`, when the model is reserved in several")
+	flags.StringVar(&request.Service, "service", "",
+		"plan for the calls, the model and the fallback of this `service` (default: all that reach the reserved "+
+			"endpoint)")
+	flags.StringVar(&request.Workspace, "workspace", "",
+		"the `workspace` to reserve in, if the model is reserved in several (default: 'default')")
 	flags.StringVar((*string)(&request.Fallback), "fallback", "",
-		"recommend for a standard or priority fallback, or none (default: as configured, else standard)")
+		"the `tier` that takes what spills: 'standard', 'priority' or 'none' (default: as configured, else 'standard')")
 	flags.Var((*fraction)(request.SpillTarget), "spill-target",
-		"the part of the tokens that may spill, such as 0.05 or 5%")
-	flags.IntVar(&request.Step, "step", 50, "the `units` between two sizes")
-	flags.StringVar(&htmlPath, "html", "", "also write a report to this `file`")
+		"the part of the tokens that may spill, such as '0.05' or '5%'")
+	flags.IntVar(&request.Step, "step", 50, "the number of `units` between one size and the next")
+	flags.StringVar(&htmlPath, "html", "", "also write a report to this `file`, as one web page that needs no network")
 	cmd.MarkFlagsOneRequired("model", "service")
 	return cmd
 }

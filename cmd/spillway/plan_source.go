@@ -46,25 +46,28 @@ func (f *replayFlags) add(cmd *cobra.Command, fileFlag string) {
 	f.fileFlag, f.last = fileFlag, config.Duration(insight.DefaultPeriod)
 	flags := cmd.Flags()
 	flags.StringVar(&f.storage.Config, fileFlag, "",
-		"work on this machine from the gateway's configuration `file`, instead of asking the gateway")
+		"work without a gateway, from its configuration `file` and its database")
 	storageFlags(flags, &f.storage)
 	flags.StringVar(&f.trace, "trace", "",
-		"a `file` of calls: CSV, JSON Lines or JSON, gzipped or not; - for standard input")
+		"replay this `file` in place of the ledger: CSV, JSON Lines or JSON, gzipped or not; '-' is standard input")
 	flags.StringToStringVar(&f.options.Columns, "column", nil,
-		"the trace's own name for a column, as `FIELD=NAME`, such as time=started")
-	flags.StringVar(&f.options.TimeUnit, "time-unit", "", "the `unit` of times that are numbers: s, ms, us, ns or days")
-	flags.StringVar(&f.options.DateOrder, "date-order", "", "the `order` of dates such as 01/02/2027: dmy or mdy")
-	flags.StringVar(&f.options.DecimalMark, "decimal-mark", "", "the `mark` in numbers such as 1.234: point or comma")
+		"the trace's own name for a column, as `FIELD=NAME`, such as 'time=started'; may be repeated")
+	flags.StringVar(&f.options.TimeUnit, "time-unit", "",
+		"the `unit` of the trace's times, if they are numbers: 's', 'ms', 'us', 'ns' or 'days'")
+	flags.StringVar(&f.options.DateOrder, "date-order", "",
+		"the `order` in the trace's dates, such as 01/02/2027: 'dmy' or 'mdy'")
+	flags.StringVar(&f.options.DecimalMark, "decimal-mark", "",
+		"the decimal `mark` in the trace's numbers, such as 1.234: 'point' or 'comma'")
 	flags.StringSliceVar(&f.options.Models, "trace-model", nil,
 		"count only the rows of this `model`, as the trace names it; may be repeated")
 	flags.StringVar(&f.options.CachedInput, "cached-input", "",
-		"whether the trace's input tokens count the cached ones: `included` or separate")
+		"`how` the trace counts cached tokens: 'included' in its input tokens, or 'separate'")
 	flags.BoolVar(&f.options.SkipBadRows, "skip-bad-rows", false,
-		"list the rows that cannot be read, and carry on without them")
+		"list the trace's rows that cannot be read, and carry on without them")
 	flags.TextVar(&f.last, "last", f.last, "without --trace, the `length` of the ledger's period to replay")
 	flags.Var((*moment)(&f.from), "from", "the start of the ledger's period, instead of --last")
-	flags.Var((*moment)(&f.to), "to", "the end of the ledger's period (default now)")
-	flags.Var((*moment)(&f.at), "at", "when reservations are counted (default now)")
+	flags.Var((*moment)(&f.to), "to", "the end of the ledger's period (default: now)")
+	flags.Var((*moment)(&f.at), "at", "count the reservations that are active at this date or time (default: now)")
 	cmd.MarkFlagsMutuallyExclusive("last", "from")
 	cmd.MarkFlagsMutuallyExclusive("admin", fileFlag)
 	for _, name := range []string{"last", "from", "to"} {

@@ -20,9 +20,12 @@ func previewCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "preview",
-		Short: "List who a changed configuration would refuse or move, and the change in cost",
-		Long: "Replay recent calls under the configuration in force and under a changed file, which is not applied.\n" +
-			"The file's keys and addresses are not sent, and their variables need not be set.",
+		Short: "Show what a change of configuration would do to recent calls",
+		Long: `Replay recent calls under the configuration in force and under a changed file. List each caller
+whose calls would be refused, admitted or moved, and the change in cost.
+
+The changed file is not applied. Its keys and addresses are not sent to the gateway, and their
+variables need not be set.`,
 		Example: "  spillway preview --config draft.yaml --last 1d",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

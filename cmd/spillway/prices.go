@@ -31,9 +31,11 @@ func pricesCommand() *cobra.Command {
 	update := &cobra.Command{
 		Use:   "update",
 		Short: "Download the price list, and show what changed",
-		Long: "Download LiteLLM's price list into the file that the configuration names in price_list, and show what\n" +
-			"changed. A running gateway follows that file. Nothing changes if the download is no price list, or if it\n" +
-			"would leave an endpoint unpriced, be it one of the file's or one made through the admin API.",
+		Long: `Download LiteLLM's price list into the file that the configuration names in 'price_list', and show
+what changed. A running gateway applies the new file by itself.
+
+Nothing is written if the download is not a price list, or if it would take an endpoint's price
+away. That covers the endpoints that were made through the admin API too.`,
 		Example: "  spillway prices update\n  spillway prices update --from https://mirror.example.com/prices.json --dry-run",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return u.run(cmd.Context(), cmd.OutOrStdout()) },
@@ -42,7 +44,7 @@ func pricesCommand() *cobra.Command {
 	flags.StringVar(&u.storage.Config, "config", "spillway.yaml", "the gateway's configuration `file`")
 	flags.StringVar(&u.from, "from", pricelist.Home, "the `URL` or the file to take the list from")
 	flags.BoolVar(&u.dryRun, "dry-run", false, "show what would change, and write nothing")
-	flags.BoolVar(&u.all, "all", false, "also show each change of the entries that are not in use")
+	flags.BoolVar(&u.all, "all", false, "also show the changes to models that you do not use")
 	storageFlags(flags, &u.storage)
 
 	cmd := &cobra.Command{Use: "prices", Short: "Keep the price list up to date"}

@@ -21,7 +21,8 @@ const countersVariable = "SPILLWAY_COUNTERS"
 // default, which the help would print.
 func countersFlag(flags *pflag.FlagSet) func() string {
 	url := flags.String("counters", "",
-		"memcached:// or redis:// `URL` at which a fleet shares its buckets (default $"+countersVariable+", else memory)")
+		"the 'memcached://' or 'redis://' `URL` of the store in which replicas share their counts "+
+			"(default: '$"+countersVariable+"', else they are not shared)")
 	return func() string { return cmp.Or(*url, os.Getenv(countersVariable)) }
 }
 
@@ -31,9 +32,12 @@ func rateLimitCommand() *cobra.Command {
 	var openLog func(io.Writer) (*slog.Logger, error)
 	cmd := &cobra.Command{
 		Use:   "ratelimit",
-		Short: "Run the rate-limit service alone, for Envoy's ratelimit filter",
-		Long: "Serve a configuration's rate limits, envoyproxy/ratelimit's descriptor files, or both, " +
-			"and follow their edits.",
+		Short: "Run only the rate-limit service, for Envoy's ratelimit filter",
+		Long: `Run the rate-limit service without the rest of the gateway. It enforces the rate limits of a
+Spillway configuration, the descriptor files of envoyproxy/ratelimit, or both. Edits of those files
+apply while it runs.`,
+		Example: "  spillway ratelimit --config spillway.yaml\n" +
+			"  spillway ratelimit --descriptors descriptors --response-headers",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if opts.Config == "" && opts.Descriptors == "" {
@@ -49,15 +53,16 @@ func rateLimitCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&opts.Listen, "listen", "127.0.0.1:8081",
-		"HOST:PORT or unix:PATH for gRPC; beyond loopback it needs mutual TLS")
+		"the `address` for gRPC: 'HOST:PORT' or 'unix:PATH'; beyond loopback it needs mutual TLS")
 	flags.StringVar(&opts.Config, "config", "",
-		"configuration `file` whose rate limits to serve, in the domain "+ratelimit.Domain)
-	flags.StringVar(&opts.Descriptors, "descriptors", "", "`folder` of envoyproxy/ratelimit descriptor files")
+		"a configuration `file`, whose rate limits are served in the domain '"+ratelimit.Domain+"'")
+	flags.StringVar(&opts.Descriptors, "descriptors", "",
+		"a `folder` of envoyproxy/ratelimit's descriptor files, each served in its own domain")
 	counters, openLog = countersFlag(flags), logFlags(flags)
 	flags.BoolVar(&opts.ResponseHeaders, "response-headers", false,
-		"send clients RateLimit-Limit, RateLimit-Remaining and RateLimit-Reset")
-	flags.StringVar(&opts.TLS.Cert, "tls-cert", "", "PEM `file` of this service's certificate")
-	flags.StringVar(&opts.TLS.Key, "tls-key", "", "PEM `file` of its key")
-	flags.StringVar(&opts.TLS.CA, "tls-ca", "", "PEM `file` of the CA that signs the Envoys' certificates")
+		"send clients the headers 'RateLimit-Limit', 'RateLimit-Remaining' and 'RateLimit-Reset'")
+	flags.StringVar(&opts.TLS.Cert, "tls-cert", "", "the PEM `file` of this service's certificate, for mutual TLS")
+	flags.StringVar(&opts.TLS.Key, "tls-key", "", "the PEM `file` of the key for --tls-cert")
+	flags.StringVar(&opts.TLS.CA, "tls-ca", "", "the PEM `file` of the CA that signs the Envoys' certificates")
 	return cmd
 }

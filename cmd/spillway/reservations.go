@@ -43,8 +43,9 @@ func listReservationsCommand(api *clientFlags) *cobra.Command {
 			return api.print(cmd, all, reservationTable(all...).WriteText)
 		},
 	}
-	cmd.Flags().StringVar(&endpoint, "endpoint", "", "only those on this `endpoint`")
-	cmd.Flags().StringVar(&status, "status", "", "only those that are scheduled, active, expired or void")
+	cmd.Flags().StringVar(&endpoint, "endpoint", "", "only the reservations on this `endpoint`")
+	cmd.Flags().StringVar(&status, "status", "",
+		"only the reservations with this `status`: 'scheduled', 'active', 'expired' or 'void'")
 	_ = cmd.RegisterFlagCompletionFunc("endpoint", api.complete(-1, "/reservations", "endpoint"))
 	_ = cmd.RegisterFlagCompletionFunc("status",
 		cobra.FixedCompletions([]string{"scheduled", "active", "expired", "void"}, cobra.ShellCompDirectiveNoFileComp))

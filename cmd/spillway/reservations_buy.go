@@ -28,18 +28,18 @@ type orderFlags struct {
 
 func (f *orderFlags) addTerms(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.IntVar(&f.order.Units, "units", 0, "model units, in steps of 50")
-	flags.StringVar(&f.order.Term, "term", "", "1_month or 3_months")
+	flags.IntVar(&f.order.Units, "units", 0, "the `number` of model units, a multiple of 50")
+	flags.StringVar(&f.order.Term, "term", "", "the `length` of the reservation: '1_month' or '3_months'")
 	flags.StringVar(&f.order.Name, "name", "", "the reservation's `name` (default: its first day)")
 	flags.StringVar(&f.monthlyPrice, "monthly-price", "",
-		"the `price` of one unit for one month, for admins (default: the model's)")
+		"a negotiated `price` of one unit for one month, which only admins may give (default: the model's)")
 	_ = cmd.RegisterFlagCompletionFunc("term",
 		cobra.FixedCompletions([]string{"1_month", "3_months"}, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func (f *orderFlags) addNew(cmd *cobra.Command) {
 	f.addTerms(cmd)
-	cmd.Flags().Var((*moment)(&f.order.Start.Time), "start", "when it begins (default now)")
+	cmd.Flags().Var((*moment)(&f.order.Start.Time), "start", "when the reservation begins (default: now)")
 	cmd.ValidArgsFunction = f.api.complete(0, "/endpoints", `[@this].#(spec.capacity=="reserved").name`)
 	require(cmd, "units", "term")
 }
@@ -53,7 +53,10 @@ func (f *orderFlags) addBuying(cmd *cobra.Command) {
 func quoteCommand(api *clientFlags) *cobra.Command {
 	f := &orderFlags{api: api}
 	cmd := &cobra.Command{
-		Use: "quote ENDPOINT", Short: "Show the price of a reservation, and buy nothing", Args: cobra.ExactArgs(1),
+		Use:     "quote ENDPOINT",
+		Short:   "Show the price of a reservation, and buy nothing",
+		Example: "  spillway reservations quote glm-reserved --units 100 --term 3_months",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			quote, err := f.quote(cmd, args[0])
 			if err != nil {
@@ -69,8 +72,14 @@ func quoteCommand(api *clientFlags) *cobra.Command {
 func buyCommand(api *clientFlags) *cobra.Command {
 	f := &orderFlags{api: api}
 	cmd := &cobra.Command{
-		Use: "buy ENDPOINT", Short: "Show the total price, ask, and buy", Args: cobra.ExactArgs(1),
+		Use:   "buy ENDPOINT",
+		Short: "Buy a reservation on a reserved endpoint",
+		Long: `Show the total price of a reservation, ask, and then record its purchase. Spillway routes calls by
+it, and orders nothing from a provider. A reservation cannot be cancelled once it has started.
+
+In a script, pass --yes and --idempotency-key, so that running it again buys nothing more.`,
 		Example: "  spillway reservations buy glm-reserved --units 100 --term 3_months",
+		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return f.buy(cmd, args[0]) },
 	}
 	f.addNew(cmd)
@@ -82,8 +91,11 @@ func renewCommand(api *clientFlags) *cobra.Command {
 	f := &orderFlags{api: api}
 	cmd := &cobra.Command{
 		Use:   "renew ENDPOINT NAME",
-		Short: "Buy a reservation that starts when another ends, by default with its units and term",
-		Args:  cobra.ExactArgs(2), ValidArgsFunction: completeReservation(api),
+		Short: "Buy a reservation that starts when another ends",
+		Long: `Buy a reservation that starts when another ends, at today's price. By default it has the same units
+and term. Like 'buy', it shows the price and asks first.`,
+		Example: "  spillway reservations renew glm-reserved q1 --units 150",
+		Args:    cobra.ExactArgs(2), ValidArgsFunction: completeReservation(api),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.order.Renews = args[1]
 			return f.buy(cmd, args[0])

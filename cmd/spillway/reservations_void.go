@@ -14,8 +14,9 @@ func voidCommand(api *clientFlags) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "void ENDPOINT NAME --reason TEXT",
 		Short: "Void a reservation that was recorded by mistake",
-		Long: "Void the record of a reservation. It stays in the list, and counts for no coverage and in no statement, " +
-			"past months' included. This is for admins, cannot be undone, and cancels nothing with a provider.",
+		Long: `Void the record of a reservation that should never have been made. It stays in the list, but gives
+no capacity, and its fee leaves every statement, those of past months included. Only admins may do
+this. It cannot be undone, and cancels nothing with a provider.`,
 		Example:           `  spillway reservations void glm-reserved q1 --reason "Typed 1000 units for 100"`,
 		Args:              cobra.ExactArgs(2),
 		ValidArgsFunction: completeReservation(api),

@@ -47,8 +47,8 @@ type kindCommands struct {
 func resourceCommands() (commands []*cobra.Command) {
 	for _, kind := range state.Kinds {
 		k := &kindCommands{kind: kind}
-		cmd := group(k.use(), "List, show, change and delete "+strings.ReplaceAll(string(kind), "_", " "), k.list(),
-			k.get(), k.set(), k.remove())
+		cmd := group(k.use(), "List, show, change and delete "+k.noun()+"s",
+			k.list(), k.get(), k.set(), k.remove())
 		if kind == state.Services {
 			cmd.AddCommand(k.importLimits(), k.addAlias())
 		}
@@ -63,6 +63,9 @@ func resourceCommands() (commands []*cobra.Command) {
 
 func (k *kindCommands) use() string { return strings.ReplaceAll(string(k.kind), "_", "-") }
 
+// noun is the kind in the singular, for help texts.
+func (k *kindCommands) noun() string { return strings.ReplaceAll(k.kind.Singular(), "_", " ") }
+
 func (k *kindCommands) path(more ...string) string {
 	return adminclient.Path(append([]string{string(k.kind)}, more...)...)
 }
@@ -71,7 +74,7 @@ func (k *kindCommands) names() cobra.CompletionFunc { return k.complete(0, k.pat
 
 func (k *kindCommands) list() *cobra.Command {
 	return &cobra.Command{
-		Use: "list", Short: "List them all", Args: cobra.NoArgs,
+		Use: "list", Short: "List the " + k.noun() + "s, and whether the file or the admin API owns each", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			items, err := listAll[resource](&k.clientFlags, cmd, k.path(), nil, 0)
 			if err != nil {
@@ -107,7 +110,8 @@ func cell(value gjson.Result) string {
 
 func (k *kindCommands) get() *cobra.Command {
 	return &cobra.Command{
-		Use: "get NAME", Short: "Show one", Args: cobra.ExactArgs(1), ValidArgsFunction: k.names(),
+		Use: "get NAME", Short: "Show one " + k.noun() + " as JSON, with its secrets masked",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: k.names(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return k.show(cmd, adminclient.Request{Path: k.path(args[0])})
 		},
@@ -131,7 +135,8 @@ func (k *kindCommands) show(cmd *cobra.Command, request adminclient.Request) err
 
 func (k *kindCommands) remove() *cobra.Command {
 	return &cobra.Command{
-		Use: "delete NAME", Short: "Delete one", Args: cobra.ExactArgs(1), ValidArgsFunction: k.names(),
+		Use: "delete NAME", Short: "Delete one " + k.noun() + ", unless it is in use or the file owns it",
+		Args: cobra.ExactArgs(1), ValidArgsFunction: k.names(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := k.call(cmd, adminclient.Request{Method: http.MethodDelete, Path: k.path(args[0])}, nil); err != nil {
 				return err
@@ -143,8 +148,12 @@ func (k *kindCommands) remove() *cobra.Command {
 
 func (k *kindCommands) importLimits() *cobra.Command {
 	return &cobra.Command{
-		Use: "import-limits NAME FILE", Short: "Replace a service's rate limits with those in Databricks' JSON",
-		Args: cobra.ExactArgs(2), ValidArgsFunction: k.names(),
+		Use:   "import-limits NAME FILE",
+		Short: "Replace a service's rate limits with those exported from Databricks",
+		Long: `Replace a service's rate limits with those in a JSON file that was exported from Databricks. The
+file '-' is standard input.`,
+		Example: "  spillway services import-limits chat rate_limits.json",
+		Args:    cobra.ExactArgs(2), ValidArgsFunction: k.names(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			data, err := readInput(cmd, args[1])
 			if err != nil {

@@ -14,7 +14,8 @@ import (
 type confirmation struct{ yes bool }
 
 func (c *confirmation) add(cmd *cobra.Command) {
-	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "shrink reservations without asking")
+	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false,
+		"do not ask before a change to a model that shrinks its reservations")
 }
 
 // send makes a request through do. If that needs confirming, it shows why, asks, and makes it again.

@@ -25,11 +25,14 @@ func (k *kindCommands) set() *cobra.Command {
 	var changes confirmation
 	cmd := &cobra.Command{
 		Use:   "set NAME [FIELD=VALUE]...",
-		Short: "Create one, or change some of its fields",
-		Long: "Create one, or change some of its fields. A field is a key of the configuration file, " +
-			"with dots between levels and \"quotes\" around a name that has . or = in it.\n" +
-			"A value is text, a [list] or {keys: values} in YAML, " +
-			"@FILE for a file's contents (@- for standard input), or nothing to remove the field.",
+		Short: "Create one " + k.noun() + ", or change some of its fields",
+		Long: "Create one " + k.noun() + `, or change the fields that you name and keep the others.
+
+A FIELD is a key of the configuration file, with dots between its levels. If a level has a dot or an
+equals sign in it, put double quotes around that level, or write '\.' and '\='.
+
+A VALUE is text, a YAML '[list]' or a YAML '{key: value}'. '@FILE' stands for the contents of a
+file, and '@-' for standard input. An empty value removes the field.`,
 		Example: "  spillway " + k.use() + " set " + resourceHelp[k.kind].example,
 		Args:    cobra.MinimumNArgs(1), ValidArgsFunction: k.names(),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -130,10 +133,15 @@ func applyCommand() *cobra.Command {
 	var changes confirmation
 	cmd := &cobra.Command{
 		Use:   "apply FILE",
-		Short: "Create or replace many resources through the admin API, all or none",
-		Long: "Create or replace the resources in a file that is written like the configuration. " +
-			"Its variables are expanded here, from your environment.",
-		Args: cobra.ExactArgs(1),
+		Short: "Create or replace many resources at once",
+		Long: `Create or replace all the resources in a file through the admin API. Either all of them change or
+none does.
+
+The file is written like the configuration, with 'version: 1', but it takes no settings such as
+'admins'. Its variables come from your environment, and not from the gateway's. The file '-' is
+standard input.`,
+		Example: "  spillway apply team.yaml",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			data, err := readInput(cmd, args[0])
 			if err != nil {

@@ -16,8 +16,15 @@ func runCommand() *cobra.Command {
 	var readFlags func() error
 	cmd := &cobra.Command{
 		Use:   "run --config FILE",
-		Short: "Run the gateway, with an Envoy that it starts and supervises",
-		Args:  cobra.NoArgs,
+		Short: "Run the gateway",
+		Long: `Run the gateway, with an Envoy that it starts and supervises. Edits of the configuration file apply
+while it runs.
+
+SIGTERM or Ctrl-C stops it, after running calls have had --drain to finish. A second signal stops it
+at once.`,
+		Example: "  spillway run --config spillway.yaml\n" +
+			"  spillway run --config spillway.yaml --listen 0.0.0.0:8443 --tls-cert site.pem --tls-key site.key",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := readFlags(); err != nil {
 				return err
@@ -39,7 +46,7 @@ func runCommand() *cobra.Command {
 // and from the environment.
 func runFlags(cmd *cobra.Command, opts *gateway.Options) func() error {
 	flags := cmd.Flags()
-	flags.StringVar(&opts.Config, "config", "", "the configuration `file`; edits apply while running")
+	flags.StringVar(&opts.Config, "config", "", "the configuration `file`")
 	storageFlags(flags, opts)
 	flags.DurationVar(&opts.Drain, "drain", 25*time.Second, "how long running calls may take to finish at shutdown")
 	counters := countersFlag(flags)
@@ -65,6 +72,7 @@ func gatewayFlags(flags *pflag.FlagSet, opts *gateway.Options) {
 	flags.StringVar(&opts.Listen, "listen", "127.0.0.1:8400", "the `address` that clients call")
 	flags.StringVar(&opts.Admin, "admin", defaultAdmin, "the `address` of the admin API, the console and metrics")
 	flags.StringVar(&opts.Envoy, "envoy", "",
-		"the Envoy `binary`, 1.40 or later (default: from PATH, else installed into the user's cache)")
-	flags.IntVar(&opts.EnvoyWorkers, "envoy-workers", 0, "Envoy's worker threads (default: one for each CPU)")
+		"the Envoy `binary`, 1.40 or later (default: from 'PATH', else installed into the user's cache)")
+	flags.IntVar(&opts.EnvoyWorkers, "envoy-workers", 0,
+		"the `number` of Envoy's worker threads (default: one for each CPU)")
 }

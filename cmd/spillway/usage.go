@@ -21,8 +21,8 @@ func usageCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "usage",
 		Short: "Report calls, tokens and cost",
-		Long: "Total calls, tokens and per-token cost, for this month unless a period is given. " +
-			"Admins and viewers see all calls, and others their own.",
+		Long: `Add up calls, tokens and per-token cost. It covers this month unless you give a period. Admins and
+viewers see all calls, and others see their own.`,
 		Example: "  spillway usage\n  spillway usage --by principal,tier --last 7d\n" +
 			"  spillway usage --by tag:project --month 2027-01 --csv > projects.csv",
 		Args: cobra.NoArgs,
@@ -38,11 +38,12 @@ func usageCommand() *cobra.Command {
 			})
 		},
 	}
-	common.add(cmd, "a month of UTC, such as 2027-01")
+	common.add(cmd, "the calendar month in UTC, such as '2027-01'")
 	common.addPeriod(cmd)
 	common.addCSV(cmd)
 	cmd.Flags().StringSliceVar(&by, "by", []string{ledger.ByService},
-		"`what` to group by: service, principal, group, workspace, key, endpoint, model, tier, day, hour, tag or tag:KEY")
+		"`what` to group by, with commas between: service, principal, group, workspace, key, endpoint, model, "+
+			"tier, day, hour, tag or 'tag:KEY'")
 	cmd.AddCommand(callsCommand(), statementCommand(), availabilityCommand(), unknownNamesCommand())
 	return cmd
 }
@@ -55,9 +56,11 @@ func statementCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "statement",
 		Short: "Show a month's reservation fees and per-token spend",
-		Long: "Show what a month cost. Reservation fees are shown to admins and viewers, " +
-			"unless a filter other than --workspace or --endpoint is given. " +
-			"With --by, each fee is shared by weighted use, and idle capacity has a line of its own.",
+		Long: `Show what a month cost: each reservation's fee, and the per-token spend of each tier. Only admins
+and viewers see the fees, and any filter other than --workspace and --endpoint leaves them out.
+
+With --by, the statement has a line for each payer. Each fee is then shared by how much of the
+reservation each payer used, and idle capacity has a line of its own.`,
 		Example: "  spillway usage statement --month 2027-01\n  spillway usage statement --by group --csv > teams.csv",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -67,10 +70,10 @@ func statementCommand() *cobra.Command {
 			return common.report(cmd, r, &statement, func(w io.Writer) error { return insight.WriteStatement(w, &statement) })
 		},
 	}
-	common.add(cmd, "a month of UTC, such as 2027-01 (default: this one)")
+	common.add(cmd, "the calendar month in UTC, such as '2027-01' (default: this one)")
 	common.addCSV(cmd)
 	cmd.Flags().StringSliceVar(&by, "by", nil,
-		"`whom` to charge: principal, group, workspace, tag:KEY, tag, key, service, endpoint, model or tier")
+		"`whom` to charge: principal, group, workspace, 'tag:KEY', tag, key, service, endpoint, model or tier")
 	return cmd
 }
 
@@ -78,8 +81,10 @@ func availabilityCommand() *cobra.Command {
 	var common usageFlags
 	cmd := &cobra.Command{
 		Use:   "availability",
-		Short: "Show how well each tier and lane served, in the last day unless a period is given",
-		Args:  cobra.NoArgs,
+		Short: "Show how well each tier and endpoint served",
+		Long: `Count the calls that each tier of each endpoint was offered, and how many of them it served, failed
+or had no room for. It covers the last day unless you give a period.`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var health ledger.Health
 			return common.report(cmd, common.request("/usage/series", common.period()), &health, func(w io.Writer) error {
@@ -87,7 +92,7 @@ func availabilityCommand() *cobra.Command {
 			})
 		},
 	}
-	common.add(cmd, "a month of UTC, such as 2027-01")
+	common.add(cmd, "the calendar month in UTC, such as '2027-01'")
 	common.addPeriod(cmd)
 	return cmd
 }
@@ -101,8 +106,8 @@ func callsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "calls",
 		Short: "List the newest calls, or export them all",
-		Long: "List the newest calls. With --csv or --jsonl, export every call that the filters choose, oldest first,\n" +
-			"in a form that `spillway plan --trace` reads.",
+		Long: `List the newest calls. With --csv or --jsonl, export every call that the filters choose, with the
+oldest first and with every field. 'spillway plan --trace' reads such an export.`,
 		Example: "  spillway usage calls --ending refused\n  spillway usage calls --month 2027-01 --csv > calls.csv",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -120,11 +125,11 @@ func callsCommand() *cobra.Command {
 			return common.report(cmd, r, &page, func(w io.Writer) error { return insight.WriteCalls(w, page) })
 		},
 	}
-	common.add(cmd, "a month of UTC, such as 2027-01")
+	common.add(cmd, "the calendar month in UTC, such as '2027-01'")
 	common.addPeriod(cmd)
 	common.addCSV(cmd)
-	cmd.Flags().BoolVar(&asLines, "jsonl", false, "print JSON Lines")
-	cmd.Flags().IntVar(&limit, "limit", 20, "how many calls to list, at most 1000")
+	cmd.Flags().BoolVar(&asLines, "jsonl", false, "export the calls as JSON Lines")
+	cmd.Flags().IntVar(&limit, "limit", 20, "the `number` of calls to list, at most 1000")
 	cmd.MarkFlagsMutuallyExclusive("json", "csv", "jsonl")
 	cmd.MarkFlagsMutuallyExclusive("limit", "csv", "jsonl")
 	return cmd

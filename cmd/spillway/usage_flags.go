@@ -18,33 +18,33 @@ import (
 // callFilters are the flags that go to the API as they are, with their help.
 var callFilters = map[string]string{
 	"service":       "only calls to this `service`",
-	"principal":     "only calls by this `name`, user:NAME or service_principal:NAME",
+	"principal":     "only calls by the caller with this `name`, such as 'ana' or 'service_principal:nightly'",
 	"key-id":        "only calls made with the key that has this `id`",
 	"group":         "only calls by members of this `group`",
 	"workspace":     "only calls from this `workspace`",
 	"endpoint":      "only calls that ended on this `endpoint`",
 	"tier":          "only calls of this `tier`: reserved, priority, standard or flex",
 	"status":        "only calls with this HTTP `status`",
-	"ending":        "only calls with this `ending`: complete, refused, failed, client_left or upstream_cut",
+	"ending":        "only calls with this `ending`: complete, refused, failed, 'client_left' or 'upstream_cut'",
 	"model":         "only calls that ended on an endpoint of this `model`",
 	"currency":      "only calls that were recorded in this `currency`",
-	"reason":        "only calls with this `reason`, such as rate_limited",
-	"rule":          "only calls that this `rule` refused or moved, such as user_default.qpm",
+	"reason":        "only calls with this `reason`, such as 'rate_limited'",
+	"rule":          "only calls that this `rule` refused or moved, such as 'user_default.qpm'",
 	"shadow-rule":   "only calls that this shadow `rule` would have refused",
 	"unknown-name":  "only calls that asked for this `name`, which no service had",
 	"lane-endpoint": "only calls that were offered to this `endpoint`, wherever they ended",
-	"lane-tier":     "only calls that were offered to a lane of this `tier`",
-	"lane-count": "only calls in this `count` of that lane: offered, admitted, successful, served, failed, " +
-		"client_left, no_room, resting, spilled or refused",
-	"without": "only calls with none of `these`: service, principal, group, workspace, key, endpoint, model, tier, " +
-		"rule, tag or tag:KEY",
+	"lane-tier":     "only calls that were offered to this `tier`, wherever they ended",
+	"lane-count": "only calls in this `count` of --lane-endpoint and --lane-tier: offered, admitted, successful, served, " +
+		"failed, 'client_left', 'no_room', resting, spilled or refused (default: offered)",
+	"without": "only calls that lack all these `fields`: service, principal, group, workspace, key, endpoint, model, tier, " +
+		"rule, tag or 'tag:KEY'",
 }
 
 // callSwitches are the callFilters that are true when given alone, and pick all other calls with =false.
 var callSwitches = map[string]string{
 	"refused":  "only calls that were refused",
-	"failed":   "only calls that failed or were cut off upstream",
-	"spilled":  "only calls that spilled",
+	"failed":   "only calls that failed or that the provider cut off",
+	"spilled":  "only calls that spilled from reserved capacity",
 	"unpriced": "only calls that had no price",
 }
 
@@ -68,7 +68,7 @@ func (f *usageFlags) add(cmd *cobra.Command, monthHelp string) {
 		f.filters[name] = flags.String(name, "", help)
 	}
 	for name, help := range callSwitches {
-		f.filters[name] = flags.String(name, "", help+"; with a `value` of false, only the others")
+		f.filters[name] = flags.String(name, "", help+"; with the `value` '=false', only the others")
 		flags.Lookup(name).NoOptDefVal = "true"
 	}
 	flags.StringArrayVar(&f.tags, "tag", nil, "only calls with this tag, as `KEY=VALUE`; may be repeated")
@@ -87,7 +87,7 @@ func (f *usageFlags) addPeriod(cmd *cobra.Command) {
 	flags.Var((*moment)(&f.from), "from",
 		"the start of the period: a date, which means midnight UTC, or a time in RFC 3339")
 	flags.Var((*moment)(&f.to), "to", "the period ends just before this date or time")
-	flags.Func("last", "the `length` of the period, such as 24h or 7d", func(text string) error {
+	flags.Func("last", "the `length` of the period, which ends now or at --to, such as '24h' or '7d'", func(text string) error {
 		return f.last.UnmarshalText([]byte(text))
 	})
 	cmd.MarkFlagsMutuallyExclusive("month", "from", "last")

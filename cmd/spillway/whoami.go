@@ -16,7 +16,9 @@ func whoamiCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "whoami",
 		Short: "Show whom your key or sign-in belongs to",
-		Args:  cobra.NoArgs,
+		Long: `Show whom your key or sign-in belongs to, with your workspace and groups, and whether you are an
+admin or a viewer.`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var me admin.Caller
 			if err := api.call(cmd, adminclient.Request{Path: "/me"}, &me); err != nil {
