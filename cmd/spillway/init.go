@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"errors"
@@ -9,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -48,13 +46,10 @@ admins: [user:admin]
 // firstService is the service in firstConfig.
 const firstService = "chat"
 
-// defaultModel is what `spillway init` calls at OpenAI.
-const defaultModel = "gpt-6-luna"
-
 // firstPriceList is the name that `spillway init` gives the price list.
 const firstPriceList = "prices.json"
 
-// defaultModelPrices is a price list with defaultModel alone, so that its calls are priced before any download.
+// defaultModelPrices is a price list with OpenAI's default model alone, so that its calls are priced before any download.
 //
 //go:embed init_prices.json
 var defaultModelPrices []byte
@@ -73,9 +68,10 @@ const nextSteps = `Wrote %[1]s. This is the admin's key, which is shown only now
 
   export SPILLWAY_KEY=%[2]s
 
-Start the gateway:
+Check the set-up, and start the gateway:
 
-%[3]s  spillway run --config %[4]s
+%[3]s  spillway doctor --config %[4]s
+  spillway run --config %[4]s
 
 Then, in another terminal with SPILLWAY_KEY set, call it and give somebody a key:
 
@@ -85,12 +81,6 @@ Then, in another terminal with SPILLWAY_KEY set, call it and give somebody a key
   spillway keys create ana@example.com
 %[7]s  spillway prices update --config %[4]s
 `
-
-// firstEndpoint is what `spillway init` is told.
-type firstEndpoint struct {
-	provider, model, keyVariable string
-	urls                         []string
-}
 
 func initCommand() *cobra.Command {
 	var e firstEndpoint
@@ -125,11 +115,16 @@ func initCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&e.provider, "provider", provider.Default().Name, providerChoices())
-	flags.StringArrayVar(&e.urls, "url", nil, "the provider's base `URL`, once for each replica (default: OpenAI's)")
-	flags.StringVar(&e.model, "model", defaultModel, "the `model`, as the provider names it")
+	flags.StringArrayVar(&e.urls, "url", nil,
+		"the base `URL`, once for each replica (default: the provider's own, where it has only one)")
+	flags.StringVar(&e.model, "model", "",
+		"the `model`, as the provider names it (default: a small one, where the provider has only one URL)")
 	flags.StringVar(&e.keyVariable, "key-variable", "",
-		"the environment `variable` with the provider's key "+
-			"(default: "+provider.Default().KeyVariable+", or no key with --url)")
+		"the environment `variable` with the provider's key (default: the provider's usual one, such as "+
+			provider.Default().KeyVariable+"; none for a compatible server at another --url)")
+	flags.BoolVar(&e.signsIn, "auth", false,
+		"use the gateway's identity in the provider's cloud in place of a key (the default where a key is not usual)")
+	cmd.MarkFlagsMutuallyExclusive("key-variable", "auth")
 	flags.BoolVarP(&quiet, "quiet", "q", false, "print only the admin's key, so that a script can take it")
 	return cmd
 }
@@ -140,47 +135,13 @@ func providerChoices() string {
 	return strings.Join(names[:last], ", ") + " or " + names[last]
 }
 
-// fillDefaults takes the URL and the key's variable from the provider, if no URL was given.
-func (e *firstEndpoint) fillDefaults() error {
-	e.urls = slices.DeleteFunc(e.urls, func(address string) bool { return address == "" })
-	if len(e.urls) > 0 {
-		return nil
-	}
-	p := provider.Named(e.provider)
-	if p == nil || p.DefaultURL == "" {
-		return errors.New("pass --url with the provider's base URL")
-	}
-	e.urls = []string{p.DefaultURL}
-	e.keyVariable = cmp.Or(e.keyVariable, p.KeyVariable)
-	return nil
-}
-
-func (e *firstEndpoint) isDefault() bool {
-	return e.urls[0] == provider.OpenAI.DefaultURL && e.model == defaultModel
-}
-
 func (e *firstEndpoint) configuration(key string) []byte {
-	keyLine := ""
-	if e.keyVariable != "" {
-		keyLine = "    upstream_key: " + strconv.Quote("${"+e.keyVariable+"}") + "\n"
-	}
 	prices := noListLine
 	if e.isDefault() {
 		prices = listLine
 	}
 	return fmt.Appendf(nil, firstConfig, prices,
-		strconv.Quote(e.provider), e.addressLine(), strconv.Quote(e.model), keyLine, sha256.Sum256([]byte(key)))
-}
-
-func (e *firstEndpoint) addressLine() string {
-	if len(e.urls) == 1 {
-		return "url: " + strconv.Quote(e.urls[0])
-	}
-	line := "urls:"
-	for _, address := range e.urls {
-		line += "\n      - " + strconv.Quote(address)
-	}
-	return line
+		strconv.Quote(e.provider), e.addressLine(), strconv.Quote(e.model), e.credentialLine(), sha256.Sum256([]byte(key)))
 }
 
 func (e *firstEndpoint) check(path string, text []byte) (*catalog.Catalog, error) {

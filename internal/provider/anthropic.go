@@ -17,6 +17,9 @@ var Anthropic = register(&Provider{
 	Vendor:       "anthropic",
 	ChargesApart: []string{"cached_input", "cache_write", "cache_write_long", "web_search"},
 	Credential:   Credential{Header: "x-api-key"},
+	DefaultURL:   "https://api.anthropic.com",
+	DefaultModel: "claude-haiku-5-5",
+	KeyVariable:  "ANTHROPIC_API_KEY",
 	// At Microsoft Foundry.
 	Cloud: cloud.Entra,
 	// Claude Code's.

@@ -17,6 +17,8 @@ var Azure = register(&Provider{
 	ChargesApart: []string{"cached_input"},
 	Credential:   Credential{Header: "api-key"},
 	Cloud:        cloud.Entra,
+	ExampleURL:   "https://RESOURCE.openai.azure.com",
+	KeyVariable:  "AZURE_OPENAI_API_KEY",
 	// A deployment may have any name.
 	RefusesMaxTokens: true,
 

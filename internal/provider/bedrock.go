@@ -18,6 +18,7 @@ var Bedrock = register(&Provider{
 	Vendor:     "bedrock",
 	Credential: Bearer,
 	Cloud:      cloud.AWS,
+	ExampleURL: "https://bedrock-runtime.us-east-1.amazonaws.com",
 
 	rank:         7,
 	otelName:     "aws.bedrock",

@@ -11,10 +11,12 @@ import (
 // Databricks is its Model Serving or its AI Gateway. Priority is only ever by request there, so a standard
 // call needs no word.
 var Databricks = register(&Provider{
-	Name:       "databricks",
-	Label:      "Databricks",
-	Vendor:     "databricks",
-	Credential: Bearer,
+	Name:        "databricks",
+	Label:       "Databricks",
+	Vendor:      "databricks",
+	Credential:  Bearer,
+	ExampleURL:  "https://WORKSPACE.cloud.databricks.com",
+	KeyVariable: "DATABRICKS_TOKEN",
 
 	rank: 3,
 	apis: []llmapi.API{

@@ -13,6 +13,9 @@ var Gemini = register(&Provider{
 	Vendor:       "gemini",
 	ChargesApart: []string{"cached_input"},
 	Credential:   Credential{Header: "x-goog-api-key"},
+	DefaultURL:   "https://generativelanguage.googleapis.com",
+	DefaultModel: "gemini-3.8-flash",
+	KeyVariable:  "GEMINI_API_KEY",
 	// Gemini CLI's.
 	AgentHeaders: []string{"x-gemini-api-privileged-user-id", "x-goog-api-client"},
 

@@ -16,6 +16,7 @@ var OpenAI = register(&Provider{
 	ChargesApart: []string{"cached_input"},
 	Credential:   Bearer,
 	DefaultURL:   "https://api.openai.com/v1",
+	DefaultModel: "gpt-6-luna",
 	KeyVariable:  "OPENAI_API_KEY",
 	// Codex's. The other x-codex headers of a response tell of the account's limits.
 	AgentHeaders: []string{

@@ -30,8 +30,11 @@ type Provider struct {
 	Credential Credential
 	// Cloud is the one whose sign-in it takes in place of a key, if any.
 	Cloud cloud.Name
-	// DefaultURL and KeyVariable are what `spillway init` writes when it is given no URL.
-	DefaultURL, KeyVariable string
+	// DefaultURL and DefaultModel are what `spillway init` writes unless it is told otherwise. Where each customer
+	// has a URL of their own, it asks for one and shows ExampleURL.
+	DefaultURL, DefaultModel, ExampleURL string
+	// KeyVariable is the environment variable in which its own tools look for the key. It is empty if a key is not usual.
+	KeyVariable string
 	// AgentHeaders are those that its own coding agent sends it, and AgentResponseHeaders those that the
 	// agent needs back. They are written like forward_headers, in lower case, and pass by default.
 	AgentHeaders, AgentResponseHeaders []string

@@ -16,6 +16,9 @@ func TestEveryProviderIsComplete(t *testing.T) {
 		if p.Label == "" || p.basePath == nil || len(p.apis) == 0 {
 			t.Errorf("%s lacks a label, a base path or APIs", p.Name)
 		}
+		if p.DefaultURL == "" && p.ExampleURL == "" {
+			t.Errorf("%s has no URL for `spillway init` to write or to show", p.Name)
+		}
 		// Envoy gives names in lower case, so no other would ever match.
 		if header := p.Credential.Header; header == "" || header != strings.ToLower(header) {
 			t.Errorf("%s takes its key in the header %q", p.Name, header)

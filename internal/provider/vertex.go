@@ -16,6 +16,7 @@ var Vertex = register(&Provider{
 	Vendor:     "vertex_ai",
 	Credential: Credential{Header: "x-goog-api-key"},
 	Cloud:      cloud.Google,
+	ExampleURL: "https://aiplatform.googleapis.com/v1/projects/PROJECT/locations/global",
 
 	CountsBareRequest: true,
 

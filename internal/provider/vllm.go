@@ -11,6 +11,7 @@ var VLLM = register(&Provider{
 	Name:       "vllm",
 	Label:      "vLLM",
 	Credential: Bearer,
+	ExampleURL: "http://127.0.0.1:8000/v1",
 	// llama.cpp and Ollama do.
 	LeavesThinkingUnsigned: true,
 
