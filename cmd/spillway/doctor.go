@@ -85,7 +85,7 @@ func examine(ctx context.Context, opts gateway.Options, servers doctor.Options) 
 	if d != nil {
 		defer func() { _ = d.Close() }()
 	}
-	c, findings := examineConfiguration(ctx, opts, d)
+	c, findings := examineConfiguration(ctx, opts, d, servers.Timeout)
 	findings = append(findings, database)
 	findings = append(findings, gateway.Examine(ctx, opts, servers.Timeout)...)
 	sections := []doctor.Section{{Kind: "gateway", Name: opts.Config, Findings: findings}}
@@ -144,8 +144,12 @@ func examineDatabase(ctx context.Context, opts gateway.Options, timeout time.Dur
 }
 
 // examineConfiguration joins the file with d, which may be nil. The catalog is nil if they are not valid.
-func examineConfiguration(ctx context.Context, opts gateway.Options, d *db.DB) (*catalog.Catalog, []doctor.Finding) {
+func examineConfiguration(
+	ctx context.Context, opts gateway.Options, d *db.DB, timeout time.Duration,
+) (*catalog.Catalog, []doctor.Finding) {
 	const check doctor.Check = "configuration"
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
 	var c *catalog.Catalog
 	source, err := config.Load(opts.Config)
 	if err == nil {

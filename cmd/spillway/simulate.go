@@ -48,7 +48,14 @@ func simulate(ctx context.Context, address string, opts simulator.Options, out i
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
-	server := &http.Server{Handler: simulator.New(opts), ReadHeaderTimeout: 10 * time.Second}
+	routes := http.NewServeMux()
+	routes.Handle("/", simulator.New(opts))
+	// For `spillway doctor`, which asks what models there are.
+	routes.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = io.WriteString(w, `{"object": "list", "data": [{"id": "*", "object": "model"}]}`)
+	})
+	server := &http.Server{Handler: routes, ReadHeaderTimeout: 10 * time.Second}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 
 	_, _ = fmt.Fprintf(out, "A simulated model is at http://%s/v1\n", listener.Addr())

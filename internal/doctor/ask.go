@@ -60,7 +60,7 @@ func (s *server) acceptedCredential(
 		a, err := s.send(ctx, by, r, nil)
 		needsKey := err == nil && a.status >= http.StatusBadRequest && a.status <= http.StatusNotFound
 		if !needsKey {
-			return checkCredential.Is(NotChecked, "%s is not refused without the key either%s", r, hint)
+			return checkCredential.Is(NotChecked, "the key may be wrong, since %s is not refused without it%s", r, hint)
 		}
 	}
 	return checkCredential.Is(OK, "accepted for %s", r)

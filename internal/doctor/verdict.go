@@ -121,11 +121,11 @@ func (j judge) credentialFix() string {
 	case u.KeyValue == "":
 		return "Give the endpoint its key in upstream_key."
 	}
-	return fmt.Sprintf("Correct upstream_key, which the provider %s takes in the header %s.",
-		j.endpoint.Provider.Name, j.endpoint.Upstream.KeyHeader)
+	return fmt.Sprintf("Correct the key in upstream_key or upstream_key_file, and check that the server is of the provider %s.",
+		j.endpoint.Provider.Name)
 }
 
-// namesModel tells a 404 for the model from one for the path, which may have the model in it too.
+// namesModel tells a 404 for the model from one for the path.
 func (j judge) namesModel(message string) bool {
 	const apart = `[^\w.-]`
 	name := regexp.MustCompile(`(^|` + apart + `)` + regexp.QuoteMeta(j.endpoint.UpstreamModel) + `\.?($|` + apart + `)`)
@@ -157,6 +157,14 @@ func (j judge) modelIn(list []gjson.Result) Finding {
 			return checkModel.Is(OK, "the server lists %s", name)
 		}
 		listed = append(listed, id)
+	}
+	// A gateway that passes names on may list a pattern.
+	matches := func(id string) bool {
+		prefix, isPattern := strings.CutSuffix(id, "*")
+		return isPattern && strings.HasPrefix(name, prefix)
+	}
+	if slices.ContainsFunc(listed, matches) {
+		return checkModel.Is(NotChecked, "the server lists only a pattern that matches %s%s", name, j.hint)
 	}
 	status := Failed
 	// With one model, llama.cpp serves that whatever a call names.
