@@ -86,10 +86,13 @@ func initCommand() *cobra.Command {
 	var e firstEndpoint
 	var quiet bool
 	cmd := &cobra.Command{
-		Use:     "init [FILE]",
-		Short:   "Write a first configuration, by default spillway.yaml, with a new admin key",
-		Example: "  spillway init\n  spillway init --provider vllm --url http://127.0.0.1:8000/v1 --model llama-3",
-		Args:    cobra.MaximumNArgs(1),
+		Use:   "init [FILE]",
+		Short: "Write a first configuration, by default spillway.yaml, with a new admin key",
+		Long: "Write a configuration with one endpoint, one service and an admin, and print that admin's key once.\n" +
+			"The file names the environment variable with the provider's key, and holds no key itself. An existing file is left alone.",
+		Example: "  spillway init\n  spillway init --provider anthropic\n" +
+			"  spillway init --provider vllm --url http://127.0.0.1:8000/v1 --model llama-3",
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := e.fillDefaults(); err != nil {
 				return err
