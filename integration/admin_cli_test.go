@@ -53,7 +53,7 @@ func TestFromInitToASecondUser(t *testing.T) {
 
 	o.ok("users set ana@example.com groups=[research]")
 	key := generatedKey.FindString(o.ok("keys create ana@example.com --expires-in 30d --note laptop"))
-	o.run("provider-secret\n", "endpoints set own model=glm url="+p.URL+"/v1 upstream_key=@- price.input=0.123456", 0, "********", "warning: price: has no output")
+	o.run("provider-secret\n", "endpoints set own model=glm url="+p.URL+"/v1 upstream_key=@- price.input=0.123456", 0, "********", "warning: own: price: has no output")
 	o.ok("endpoints set own tpm=100000", "********", `"0.123456"`)
 	o.run("", "endpoints set own url=http://127.0.0.1:1", 1, "upstream_key: a stored key is not carried over")
 	o.ok(`services set team destinations=[own] can_query=[group:research] rate_limits.users.ana@example\.com.qpm=7`, `"ana@example.com": {`)

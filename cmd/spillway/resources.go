@@ -126,7 +126,7 @@ func (k *kindCommands) show(cmd *cobra.Command, request adminclient.Request) err
 	}
 	return k.print(cmd, r, func(w io.Writer) error {
 		for _, warning := range r.Warnings {
-			cmd.PrintErrln("warning:", table.Printable(warning))
+			cmd.PrintErrln("warning:", table.Printable(r.Name+": "+warning))
 		}
 		_, err := fmt.Fprint(w, gjson.GetBytes(r.Spec, "@pretty").Raw)
 		return err
