@@ -1,5 +1,7 @@
-# The configuration of edge.yaml and sidecar.yaml. Edits apply once Kubernetes has updated the mounted file.
-# Keys come from the Secret named spillway, which docs/guides/deploy.md shows how to make.
+# The configuration of edge.yaml and sidecar.yaml.
+# Rendered from packaging/helm by `make manifests`. See docs/guides/deploy.md.
+---
+# Edits apply once Kubernetes has updated the mounted file. Keys come from the Secret spillway.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -1,5 +1,7 @@
 # A fleet behind a load balancer, with TLS. Each replica supervises its own Envoy.
-# It needs config.yaml and the Secrets spillway and spillway-tls; see docs/guides/deploy.md.
+# It needs config.yaml and the Secrets spillway and spillway-tls.
+# Rendered from packaging/helm by `make manifests`. See docs/guides/deploy.md.
+---
 apiVersion: apps/v1
 kind: StatefulSet # so that ledger rows that wait for the database outlive their pod
 metadata:
@@ -10,12 +12,15 @@ spec:
   podManagementPolicy: Parallel
   minReadySeconds: 10
   selector:
-    matchLabels: {app.kubernetes.io/name: spillway}
+    matchLabels:
+      app.kubernetes.io/name: spillway
   template:
     metadata:
-      labels: {app.kubernetes.io/name: spillway}
+      labels:
+        app.kubernetes.io/name: spillway
     spec:
-      terminationGracePeriodSeconds: 150 # preStop, --drain, and time to write the last ledger rows
+      # preStop, --drain, and time to write the last ledger rows.
+      terminationGracePeriodSeconds: 150
       automountServiceAccountToken: false
       enableServiceLinks: false
       securityContext:
@@ -29,10 +34,11 @@ spec:
           topologyKey: kubernetes.io/hostname
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
-            matchLabels: {app.kubernetes.io/name: spillway}
+            matchLabels:
+              app.kubernetes.io/name: spillway
       containers:
         - name: spillway
-          image: registry.example.com/spillway:1
+          image: "registry.example.com/spillway:1"
           args:
             - run
             - --config=/etc/spillway/spillway.yaml
@@ -48,13 +54,13 @@ spec:
           env:
             # Named one by one, so that a replica that lacks one fails to start instead of running alone.
             - name: SPILLWAY_COUNTERS
-              valueFrom: {secretKeyRef: {name: spillway, key: SPILLWAY_COUNTERS}}
+              valueFrom: {secretKeyRef: {name: "spillway", key: SPILLWAY_COUNTERS}}
             - name: SPILLWAY_DATABASE
-              valueFrom: {secretKeyRef: {name: spillway, key: SPILLWAY_DATABASE}}
+              valueFrom: {secretKeyRef: {name: "spillway", key: SPILLWAY_DATABASE}}
             - name: SPILLWAY_SECRET_KEY
-              valueFrom: {secretKeyRef: {name: spillway, key: SPILLWAY_SECRET_KEY}}
+              valueFrom: {secretKeyRef: {name: "spillway", key: SPILLWAY_SECRET_KEY}}
           envFrom:
-            - secretRef: {name: spillway} # the keys that the configuration names
+            - secretRef: {name: "spillway"} # the keys that the configuration names
           ports:
             - {name: clients, containerPort: 8443}
             - {name: admin, containerPort: 8401}
@@ -74,8 +80,11 @@ spec:
             preStop:
               sleep: {seconds: 10}
           resources:
-            requests: {cpu: "1", memory: 1Gi}
-            limits: {memory: 3Gi}
+            limits:
+              memory: 3Gi
+            requests:
+              cpu: "1"
+              memory: 1Gi
           securityContext:
             readOnlyRootFilesystem: true
             allowPrivilegeEscalation: false
@@ -89,7 +98,7 @@ spec:
         - name: config
           configMap: {name: spillway}
         - name: tls
-          secret: {secretName: spillway-tls, defaultMode: 288} # 0440
+          secret: {secretName: "spillway-tls", defaultMode: 288} # 0440
         - name: tmp
           emptyDir: {medium: Memory, sizeLimit: 16Mi}
   volumeClaimTemplates:
@@ -99,6 +108,7 @@ spec:
         accessModes: [ReadWriteOnce]
         resources:
           requests: {storage: 5Gi}
+
 ---
 apiVersion: v1
 kind: Service
@@ -106,7 +116,8 @@ metadata:
   name: spillway
 spec:
   type: LoadBalancer
-  selector: {app.kubernetes.io/name: spillway}
+  selector:
+    app.kubernetes.io/name: spillway
   ports:
     - {name: https, port: 443, targetPort: clients}
 ---
@@ -117,7 +128,8 @@ metadata:
   name: spillway-admin
 spec:
   clusterIP: None
-  selector: {app.kubernetes.io/name: spillway}
+  selector:
+    app.kubernetes.io/name: spillway
   ports:
     - {name: admin, port: 8401, targetPort: admin}
 ---
@@ -129,13 +141,14 @@ metadata:
   name: spillway
 spec:
   podSelector:
-    matchLabels: {app.kubernetes.io/name: spillway}
+    matchLabels:
+      app.kubernetes.io/name: spillway
   ingress:
     - ports: [{port: clients}]
     - ports: [{port: admin}]
       from:
         - namespaceSelector:
-            matchLabels: {kubernetes.io/metadata.name: monitoring}
+            matchLabels: {kubernetes.io/metadata.name: "monitoring"}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -145,4 +158,5 @@ spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
-    matchLabels: {app.kubernetes.io/name: spillway}
+    matchLabels:
+      app.kubernetes.io/name: spillway

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/gofrs/flock"
@@ -31,6 +32,22 @@ func installed(tb testing.TB, name, versions string, install func(dir string)) s
 	install(dir)
 	check(tb, os.WriteFile(finished, nil, 0o600))
 	return dir
+}
+
+// fromConda returns the path of a program in a conda-forge package, which is given as NAME=VERSION.
+// Without micromamba it returns the machine's own.
+func fromConda(tb testing.TB, program, pinned string) string {
+	tb.Helper()
+	micromamba, err := exec.LookPath("micromamba")
+	if err != nil {
+		return Program(tb, program)
+	}
+	name, _, _ := strings.Cut(pinned, "=")
+	dir := installed(tb, name, pinned, func(dir string) {
+		need(tb, exec.Command(micromamba, "create", "--quiet", "--yes", "--prefix", dir,
+			"--override-channels", "--channel", "conda-forge", pinned))
+	})
+	return filepath.Join(dir, "bin", program)
 }
 
 // need runs a command that not every machine can, such as a download. If it fails, the test cannot run.

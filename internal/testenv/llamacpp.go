@@ -25,7 +25,7 @@ var fetchModel string
 // The program and the model are installed once, in the user's cache.
 func LlamaCpp(tb testing.TB) *Server {
 	tb.Helper()
-	program, model := llamaServer(tb), smallModelFile(tb)
+	program, model := fromConda(tb, "llama-server", llamaCppPackage), smallModelFile(tb)
 	s := newServer(tb, "http")
 	s.command = []string{
 		program, "--model", model, "--host", "127.0.0.1", "--port", s.port, "--offline",
@@ -42,20 +42,6 @@ func LlamaCpp(tb testing.TB) *Server {
 	}
 	s.Start()
 	return s
-}
-
-// llamaServer returns conda-forge's build or, without micromamba, the machine's own.
-func llamaServer(tb testing.TB) string {
-	tb.Helper()
-	micromamba, err := exec.LookPath("micromamba")
-	if err != nil {
-		return Program(tb, "llama-server")
-	}
-	dir := installed(tb, "llama.cpp", llamaCppPackage, func(dir string) {
-		need(tb, exec.Command(micromamba, "create", "--quiet", "--yes", "--prefix", dir,
-			"--override-channels", "--channel", "conda-forge", llamaCppPackage))
-	})
-	return filepath.Join(dir, "bin", "llama-server")
 }
 
 func smallModelFile(tb testing.TB) string {
