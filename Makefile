@@ -9,6 +9,7 @@ BENCH ?= .
 FUZZTIME ?= 10000x
 
 .PHONY: test race fuzz lint lint-go lint-modules lint-python lint-shell lint-packaging bench generate tidy
+.PHONY: manifests release completions test-package
 
 test:
 	@test -d ../shared || echo 'There is no ../shared, so the tests of its optional recordings and traces are skipped.'
@@ -59,13 +60,38 @@ lint-packaging:
 	hadolint Dockerfile
 	check-jsonschema --builtin-schema vendor.compose-spec examples/compose/compose.yaml
 	kubernetes-validate --strict --quiet --kubernetes-version 1.30 examples/kubernetes/*.yaml
+	goreleaser check --quiet
+	helm lint --strict --quiet --set image=spillway packaging/helm
+	@fresh=$$(mktemp -d) && trap 'rm -r "$$fresh"' EXIT && packaging/render-manifests.sh "$$fresh" && \
+		diff --unified --ignore-blank-lines --exclude=sidecar.yaml examples/kubernetes "$$fresh" || \
+		{ echo 'examples/kubernetes differs from the chart; edit the chart and run make manifests.'; exit 1; }
 
 # One package at a time, so that benchmarks do not compete. Choose some with BENCH=regexp.
 bench:
 	go test -p 1 -run '^$$' -bench '$(BENCH)' -benchmem -timeout 1h work
 
-generate:
+generate: manifests
 	go generate ./...
+
+manifests:
+	packaging/render-manifests.sh examples/kubernetes
+
+# Archives, Debian packages and checksums, in dist/. Anything but a clean checkout of a tag gives a snapshot.
+release_tag = $(if $(shell git status --porcelain),,$(shell git tag --points-at HEAD 'v*'))
+# GoReleaser reads no tag or commit in a repository that has no remote, so this names the checkout as its own.
+own_remote = GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=remote.origin.url GIT_CONFIG_VALUE_0=.
+release:
+	$(if $(shell git remote),,$(own_remote)) goreleaser release --clean $(if $(release_tag),,--snapshot)
+
+# GoReleaser calls this. With -trimpath, it shares its compiled packages with the release.
+completions:
+	mkdir -p bin/completions
+	go build -trimpath -o bin/spillway ./cmd/spillway
+	for shell in bash fish zsh; do bin/spillway completion $$shell >bin/completions/spillway.$$shell || exit; done
+
+# After make release, as root, on a Debian machine that has no Spillway. It installs the package and purges it.
+test-package:
+	packaging/debian/test.sh dist/spillway_*_$$(dpkg --print-architecture).deb
 
 tidy:
 	go work sync
