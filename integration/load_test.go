@@ -41,6 +41,8 @@ type load struct {
 	// events is the length of each stream. Such a load is measured by the event, unless byCall is set.
 	events int
 	byCall bool
+	// tokens is the length of a whole answer, or 0 for a short one.
+	tokens int
 	// byLatency measures the median call's time, not CPU.
 	byLatency bool
 }

@@ -107,25 +107,36 @@ func (m benchModel) startSpillway(tb testing.TB) subject {
 const (
 	streamEvents = 200
 	agentEvents  = 300
+	// largeAnswerTokens make an answer of about 400 KB.
+	largeAnswerTokens = 80_000
 )
+
+func overheadLoads() []load {
+	const lasts = 3 * time.Second
+	return []load{
+		{name: "1KB-32-connections-CPU", body: conversation(1 << 10), connections: 32, lasts: lasts},
+		{name: "1KB-1-connection-latency", body: conversation(1 << 10), connections: 1, lasts: lasts, byLatency: true},
+		{name: "400KB-8-connections-CPU", body: conversation(400 << 10), connections: 8, lasts: lasts},
+		{name: "400KB-answer-8-connections-CPU", body: conversation(1 << 10), connections: 8, lasts: lasts, tokens: largeAnswerTokens},
+		{name: "300-streams-CPU-per-event", body: conversation(1<<10, `"stream":true`), connections: 300, lasts: time.Second, events: streamEvents},
+		{name: "agent-CPU-per-call", body: conversation(100<<10, `"stream":true`), connections: 300, lasts: time.Second, events: agentEvents, byCall: true},
+	}
+}
+
+// startModel runs a model server that answers as l asks.
+func (l load) startModel(tb testing.TB) benchModel {
+	if l.events > 0 {
+		return startBenchModel(tb, simulator.Options{OutputTokens: l.events, PerToken: 20 * time.Millisecond})
+	}
+	return startBenchModel(tb, simulator.Options{OutputTokens: l.tokens})
+}
 
 // BenchmarkOverhead measures Spillway beside plain Envoy, and beside the peers that the environment names.
 // Its figures do not depend on -benchtime.
 func BenchmarkOverhead(b *testing.B) {
-	const lasts = 3 * time.Second
-	for _, l := range []load{
-		{name: "1KB-32-connections-CPU", body: conversation(1 << 10), connections: 32, lasts: lasts},
-		{name: "1KB-1-connection-latency", body: conversation(1 << 10), connections: 1, lasts: lasts, byLatency: true},
-		{name: "400KB-8-connections-CPU", body: conversation(400 << 10), connections: 8, lasts: lasts},
-		{name: "300-streams-CPU-per-event", body: conversation(1<<10, `"stream":true`), connections: 300, lasts: time.Second, events: streamEvents},
-		{name: "agent-CPU-per-call", body: conversation(100<<10, `"stream":true`), connections: 300, lasts: time.Second, events: agentEvents, byCall: true},
-	} {
+	for _, l := range overheadLoads() {
 		b.Run(l.name, func(b *testing.B) {
-			var opts simulator.Options
-			if l.events > 0 {
-				opts = simulator.Options{OutputTokens: l.events, PerToken: 20 * time.Millisecond}
-			}
-			model := startBenchModel(b, opts)
+			model := l.startModel(b)
 			l.compareWithPeers(b, model, model.plainEnvoy(b), model.startSpillway(b))
 		})
 	}
