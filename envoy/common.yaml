@@ -37,6 +37,9 @@ static_resources:
       {{- template "cluster.yaml" .}}
               initial_stream_window_size: 1048576
 
+# Compiling the Wasm module leaves memory free, as does a burst of large calls. Envoy would keep it for good.
+memory_allocator_manager: {bytes_to_release: 8388608, memory_release_interval: 1s}
+
 layered_runtime:
   layers:
     # Tells Spillway's listener that the cluster above exists, and so turns on keep-alives in quiet streams.

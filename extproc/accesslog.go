@@ -7,6 +7,7 @@ import (
 	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/data/accesslog/v3"
 	alsv3 "github.com/envoyproxy/go-control-plane/envoy/service/accesslog/v3"
 
+	"github.com/spillway-gateway/spillway/internal/bypass"
 	"github.com/spillway-gateway/spillway/internal/call"
 	"github.com/spillway-gateway/spillway/internal/ledger"
 )
@@ -37,7 +38,7 @@ func (l accessLog) StreamAccessLogs(stream alsv3.AccessLogService_StreamAccessLo
 
 func (l accessLog) onProgress(entry *accesslogv3.HTTPAccessLogEntry) {
 	if x, ok := l.exchanges.Load(entry.GetRequest().GetRequestId()); ok {
-		x.onProgress(receiptIn(entry), progress{
+		x.onProgress(receiptIn(entry, bypass.ReceiptState), progress{
 			queued: entry.GetResponse().GetResponseBodyBytes(),
 			sent:   entry.GetCommonProperties().GetDownstreamWireBytesSent(),
 		})
@@ -104,10 +105,11 @@ func (l accessLog) onBreak(entry *accesslogv3.HTTPAccessLogEntry) {
 	if !ok {
 		return
 	}
+	receipt := receiptIn(entry, bypass.LastReceiptState)
 	if clientLeft(entry) {
-		c.BrokeAfter(receiptIn(entry), ledger.ClientLeft, 0)
+		c.BrokeAfter(receipt, ledger.ClientLeft, 0)
 	} else {
-		c.BrokeAfter(receiptIn(entry), ledger.UpstreamCut, int(entry.GetResponse().GetResponseCode().GetValue()))
+		c.BrokeAfter(receipt, ledger.UpstreamCut, int(entry.GetResponse().GetResponseCode().GetValue()))
 	}
 }
 

@@ -33,10 +33,10 @@ func structOf(key string, kind protowire.Number, value []byte) []byte {
 	return append(appendField(appendField(b, 2, fieldSize(len(value))), kind, len(value)), value...)
 }
 
-// receiptIn returns the receipt that the module has filed for a call, or nil.
-func receiptIn(entry *accesslogv3.HTTPAccessLogEntry) []byte {
+// receiptIn returns the receipt that the module has filed for a call as the filter state of this name, or nil.
+func receiptIn(entry *accesslogv3.HTTPAccessLogEntry, state string) []byte {
 	var receipt wrapperspb.BytesValue
-	filed := entry.GetCommonProperties().GetFilterStateObjects()[bypass.ReceiptState]
+	filed := entry.GetCommonProperties().GetFilterStateObjects()[state]
 	if filed == nil || filed.UnmarshalTo(&receipt) != nil {
 		return nil
 	}

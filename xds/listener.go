@@ -114,7 +114,7 @@ func report(
 			CommonConfig: &grpclogv3.CommonGrpcAccessLogConfig{
 				LogName: name, GrpcService: service, TransportApiVersion: corev3.ApiVersion_V3,
 				BufferSizeBytes: wrapperspb.UInt32(0), CustomTags: tags,
-				FilterStateObjectsToLog: []string{bypass.ReceiptState},
+				FilterStateObjectsToLog: []string{bypass.ReceiptState, bypass.LastReceiptState},
 			},
 		})},
 	}

@@ -53,7 +53,9 @@ func (o *Options) spillwayService(metadata ...*corev3.HeaderValue) *corev3.GrpcS
 		metadata = append(metadata, &corev3.HeaderValue{Key: "x-envoy-retry-on", Value: "refused-stream"})
 	}
 	return &corev3.GrpcService{
-		TargetSpecifier: &corev3.GrpcService_EnvoyGrpc_{EnvoyGrpc: &corev3.GrpcService_EnvoyGrpc{ClusterName: bootstrapCluster}},
+		TargetSpecifier: &corev3.GrpcService_EnvoyGrpc_{EnvoyGrpc: &corev3.GrpcService_EnvoyGrpc{
+			ClusterName: bootstrapCluster, SkipEnvoyHeaders: true,
+		}},
 		InitialMetadata: metadata,
 	}
 }

@@ -27,6 +27,6 @@
 // Both sides must be the same build, since a lease is the meter's own fields. Header sees to that.
 //
 // If the module is absent or has failed, Envoy leaves both filters out and every chunk goes to Spillway. The
-// streams that it had when it failed are cut, as they are if Envoy dies. Their last receipts are then lost.
-// Where Envoy sends no report at all, the time since the last news of a lease is charged at the lane's usual speed.
+// streams that it had when it failed are cut, as they are if Envoy dies. Their last receipts are then lost, so the
+// time since the last news of a lease is charged at the lane's usual speed.
 package bypass

@@ -25,10 +25,13 @@ const (
 	LeaseKey       = "lease"
 )
 
-// The module files a receipt as this property, which Envoy keeps as this filter state.
+// The module files an idle stream's receipt as ReceiptProperty, and Stream.LastReceipt as LastReceiptProperty.
+// Envoy keeps each as a filter state.
 const (
-	ReceiptProperty = "spillway_receipt"
-	ReceiptState    = "wasm." + ReceiptProperty
+	ReceiptProperty     = "spillway_receipt"
+	ReceiptState        = "wasm." + ReceiptProperty
+	LastReceiptProperty = "spillway_last_receipt"
+	LastReceiptState    = "wasm." + LastReceiptProperty
 )
 
 // Lease lets the ordinary events that follow a place in a body take the bypass.

@@ -109,3 +109,12 @@ func (s *Stream) Receipt() []byte {
 	r := Receipt{From: s.lease.At, To: s.passedTo, Progress: s.lease.Bookmark.Progress}
 	return packed.Append(append(make([]byte, 0, 128), s.lease.Seal...), r.fields)
 }
+
+// LastReceipt is Receipt for a call that has ended. It is never empty, so a report without one shows that the
+// module has failed.
+func (s *Stream) LastReceipt() []byte {
+	if receipt := s.Receipt(); receipt != nil {
+		return receipt
+	}
+	return []byte("none")
+}

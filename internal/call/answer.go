@@ -1,20 +1,15 @@
 package call
 
 import (
-	"cmp"
 	"fmt"
-	"net/http"
 	"slices"
 	"time"
 
-	"github.com/spillway-gateway/spillway/internal/billing"
 	"github.com/spillway-gateway/spillway/internal/catalog"
-	"github.com/spillway-gateway/spillway/internal/coding"
 	"github.com/spillway-gateway/spillway/internal/guard"
 	"github.com/spillway-gateway/spillway/internal/inflate"
 	"github.com/spillway-gateway/spillway/internal/ledger"
 	"github.com/spillway-gateway/spillway/internal/llmapi"
-	"github.com/spillway-gateway/spillway/internal/llmapi/meter"
 	"github.com/spillway-gateway/spillway/internal/llmapi/translate"
 	"github.com/spillway-gateway/spillway/internal/provider"
 )
@@ -70,106 +65,6 @@ type Answer struct {
 	// received counts the body's bytes.
 	received  int
 	firstByte time.Time
-}
-
-// Answered begins the response of the lane that the client will hear from. It returns either that, or
-// the Response that the client gets in its place.
-func (c *Call) Answered(head Head) (*Answer, *Response) {
-	lane, refusal := c.acceptAnswer(head)
-	if refusal != nil {
-		return nil, refusal
-	}
-	a := &c.answer
-	a.beginReading(lane)
-	a.keepSessions()
-	if head.Status == http.StatusSwitchingProtocols {
-		return nil, a.replaceUnreadable("it switched protocols unasked")
-	}
-	if head.End && a.awaitsError() {
-		if err := a.screenError(); err != nil {
-			return nil, a.replace(ledger.Failed, err)
-		}
-	}
-	if head.End {
-		a.settle(ledger.Complete)
-		return a, nil
-	}
-	if !coding.IsPlain(head.ContentEncoding) {
-		open := coding.Decoder(head.ContentEncoding)
-		if open == nil {
-			return nil, a.replaceUnreadable(fmt.Sprintf("it has the unknown content-encoding %.20q", head.ContentEncoding))
-		}
-		a.inflater = inflate.New(open)
-	}
-	// For a whole answer the wait costs nothing. A stream waits for its tier only if it might not get that.
-	a.hold.forTier = !a.stream || c.tierIsInDoubt(lane)
-	a.holding = a.awaitsTranslation() || (a.meter != nil && (a.hold.forTier || a.hold.forOutput || a.awaitsError()))
-	return a, nil
-}
-
-// acceptAnswer makes head's lane the call's last attempt, and starts c.answer. It refuses the answer
-// if the call was not sent there.
-func (c *Call) acceptAnswer(head Head) (*catalog.Lane, *Response) {
-	c.routed.Store(true)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.answer.call != nil || !c.moveToLocked(parseOrigin(head.Lane)) {
-		return nil, outOfOrder()
-	}
-	if c.ticket.PassedOver() {
-		// Envoy goes on from such a lane only while the guard runs.
-		c.ticket.RefuseForLanes(time.Now())
-		return nil, c.refuseAttemptLocked()
-	}
-	if c.lastAttemptLocked().fault == guard.SignInFailed {
-		return nil, c.failUnsignedLocked()
-	}
-	if c.isTranslatedLocked(c.ticket.Lane()) && c.translation.written == nil {
-		return nil, outOfOrder()
-	}
-	c.lastAttemptLocked().status = head.Status
-	c.reported = head.Report
-
-	t := &c.ticket
-	h := hold{ends: later(c.attemptBegan.Add(guard.LongestHold), time.Now().Add(guard.ShortestHold))}
-	if c.onLastLaneLocked() {
-		if timeout := c.firstTokenTimeoutLocked(); timeout > 0 {
-			h.outputDue = c.attemptBegan.Add(timeout)
-		}
-		// An error that opens the stream may have to give way to another lane's, which has its own status.
-		h.forOutput = t.Steps[0].Lane.Endpoint != t.Lane().Endpoint || !h.outputDue.IsZero()
-	}
-	c.answer = Answer{
-		call: c, request: c.request, head: head, status: head.Status, stream: llmapi.IsEventStream(head.ContentType),
-		upstream: t.Lane().Upstream, redactor: newRedactor(c.secretsLocked(t.Lane())), hold: h,
-		state: c.answerStateLocked(t.Lane()),
-	}
-	c.answer.translator = c.answer.translatorLocked(t.Lane())
-	return t.Lane(), nil
-}
-
-// beginReading chooses the meter, and judges an answer whose body will not be read for that.
-func (a *Answer) beginReading(lane *catalog.Lane) {
-	status, fromModel := a.head.Status, lane.Endpoint != nil
-	isRefusal := status >= http.StatusBadRequest && status < http.StatusInternalServerError
-	switch {
-	case fromModel && isRefusal:
-		a.meter = meter.New(meter.Errors, meter.Options{Streamed: a.stream, Free: true})
-	case fromModel && status < http.StatusMultipleChoices && a.request.Op != llmapi.CountTokens:
-		a.meter = llmapi.NewMeter(a.request, a.state.api, a.head.ContentType)
-	}
-
-	fault, decided := guard.JudgeHead(a.head.Head)
-	if !fromModel && !guard.Retriable(status) {
-		// An MCP server's 401, 403 and 404 are part of its protocol.
-		fault = guard.NoFault
-	}
-	if decided || a.meter == nil {
-		a.conclude(fault)
-	}
-	if status >= http.StatusMultipleChoices && a.meter == nil {
-		a.settle(ledger.Failed)
-	}
 }
 
 // QuotesSecret reports whether the value of one of the provider's headers must be kept from the client.
@@ -247,98 +142,4 @@ func (a *Answer) read(chunk []byte, end bool) (out []byte, changed bool, replace
 		return slices.Concat(out, a.request.CutEvent()), true, replacement
 	}
 	return out, changed, replacement
-}
-
-// settleIfEnded settles before the chunk that ends the answer is let go, since clients stop at the
-// answer's own end marker without waiting for the body's. It reports whether a stream was cut short.
-func (a *Answer) settleIfEnded(end bool) (cut bool) {
-	if !end && !a.meter.Done() {
-		return false
-	}
-	if !a.meter.Truncated() || a.head.Status >= http.StatusBadRequest {
-		a.settle(ledger.Complete)
-		return false
-	}
-	a.settle(ledger.UpstreamCut)
-	return a.stream
-}
-
-// CutUnread settles an answer whose client has stopped reading, as a hang-up. It reports false if the
-// answer has ended, and so holds nothing up.
-func (a *Answer) CutUnread() bool {
-	running := !a.settled
-	a.settle(ledger.ClientLeft)
-	return running
-}
-
-// replaceUnreadable answers in place of a response that cannot be decoded. An error keeps its status.
-func (a *Answer) replaceUnreadable(cause string) *Response {
-	status := a.status
-	if status < http.StatusBadRequest {
-		status = http.StatusBadGateway
-	}
-	a.judge(true)
-	return a.replace(ledger.UpstreamCut, &llmapi.Error{
-		Status: status, Code: "upstream_unreadable", Message: "The model server's answer cannot be read: " + cause + ".",
-	})
-}
-
-// close comes with the end of the call, whether or not the answer has begun or ended.
-func (a *Answer) close() {
-	if a.call == nil {
-		return
-	}
-	if a.awaitsError() {
-		a.judge(true)
-	}
-	a.settle(brokeOff)
-	a.inflater.Close()
-}
-
-// settle closes the call with what has been seen. Only the first time counts.
-func (a *Answer) settle(ending ledger.Ending) {
-	if a.settled {
-		return
-	}
-	a.settled = true
-	r := result{ending: ending, status: a.status, firstByte: a.firstByte}
-	hasError := a.head.Status >= http.StatusBadRequest || a.hasFailed || (a.meter != nil && a.meter.Failed())
-	if ending == brokeOff && !a.headersSent {
-		r.status = 0
-	} else if hasError {
-		r.ending = ledger.Failed
-	}
-	a.readUsage(&r)
-	c := a.call
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	a.passOnReportLocked()
-	c.settleLocked(r)
-}
-
-// readUsage fills in what the meter has seen.
-func (a *Answer) readUsage(r *result) {
-	if a.meter != nil && !a.meter.ServedNothing() {
-		r.usage, r.estimated = a.meter.Usage()
-		r.countsPieces = r.ending == ledger.Complete && a.meter.CountsPieces()
-	}
-}
-
-// passOnReportLocked gives the call what the body has said so far of its tier, until that has been charged.
-func (a *Answer) passOnReportLocked() {
-	if a.meter != nil && a.call.phase == dispatched {
-		a.reportTierLocked()
-	}
-}
-
-func (a *Answer) reportTierLocked() {
-	c := a.call
-	tier := cmp.Or(a.head.Report.Tier, a.meter.Tier())
-	overflowed := c.ticket.NoteReportedTier(tier)
-	c.reported = provider.Report{Tier: tier, OnDemand: overflowed || a.head.Report.OnDemand || a.meter.OnDemand()}
-}
-
-// tierIsInDoubt reports whether the body of lane's answer may well name another tier than the lane's.
-func (c *Call) tierIsInDoubt(lane *catalog.Lane) bool {
-	return lane.Tier == billing.Priority || lane.Tier == billing.Flex || c.registry.engine.PrepaidTier(lane) != ""
 }

@@ -13,9 +13,9 @@ type breakage struct {
 	ending ledger.Ending
 	// status is the one that the client was sent, if Envoy names one.
 	status int
-	// receipt is for the last events that took the bypass, if any did.
+	// receipt is for the last events that took the bypass. It is empty if the module did not run to the end.
 	receipt []byte
-	// unreported is how long events may have taken the bypass unseen, if Envoy's word never came.
+	// unreported is how long events may have taken the bypass unseen, if there is no receipt.
 	unreported time.Duration
 	// waiting is set while the row waits for that word.
 	waiting *time.Timer
@@ -41,8 +41,8 @@ func (c *Call) End() {
 	c.recordLocked()
 }
 
-// BrokeAfter says which side broke the call off. receipt is the last bypass.Receipt of its answer, and may be
-// empty. status is the one that the client was sent, or 0.
+// BrokeAfter says which side broke the call off. receipt is the bypass.Stream.LastReceipt of its answer, if the
+// report has one. status is the one that the client was sent, or 0.
 func (c *Call) BrokeAfter(receipt []byte, ending ledger.Ending, status int) {
 	c.onceUnlocked(func() {
 		c.broken.receipt = receipt
@@ -82,15 +82,25 @@ func (c *Call) recordLocked() {
 	c.phase = recorded
 	if r := &c.result; r.ending == brokeOff {
 		r.ending, r.status = c.broken.ending, cmp.Or(c.broken.status, r.status)
-		// The call has ended, so its answer has no other user.
-		if a := &c.answer; a.TakeReceipt(c.broken.receipt) {
-			a.readUsage(r)
-			a.reportTierLocked()
-		}
+		c.countBypassedLocked()
 		c.chargeLocked()
 	}
 	if c.api != "" {
 		c.registry.record(c.rowLocked())
 	}
 	c.registry.remove(c)
+}
+
+// countBypassedLocked adds the last events that took the bypass to the result of a call that broke off.
+func (c *Call) countBypassedLocked() {
+	// The call has ended, so its answer has no other user.
+	a := &c.answer
+	if len(c.broken.receipt) == 0 {
+		c.broken.unreported = a.leased.unreportedAt(c.result.at)
+		return
+	}
+	if a.TakeReceipt(c.broken.receipt) {
+		a.readUsage(&c.result)
+		a.reportTierLocked()
+	}
 }

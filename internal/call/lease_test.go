@@ -111,18 +111,18 @@ func TestEachEventThatTookTheBypassIsChargedOnce(t *testing.T) {
 			}
 			b.mustPass(t, textEvent)
 			b.forward(": ping\n\n")
-			c.BrokeAfter(b.Receipt(), ledger.UpstreamCut, 0)
+			c.BrokeAfter(b.LastReceipt(), ledger.UpstreamCut, 0)
 			c.End()
 		},
 		"the report comes after the end": func(t *testing.T, c *Call, b *bypassed) {
 			b.mustPass(t, textEvent, textEvent, textEvent, textEvent)
 			c.End()
-			c.BrokeAfter(b.Receipt(), ledger.UpstreamCut, 0)
+			c.BrokeAfter(b.LastReceipt(), ledger.UpstreamCut, 0)
 		},
 		"the chunk with the receipt is lost": func(t *testing.T, c *Call, b *bypassed) {
 			b.mustPass(t, textEvent, textEvent, textEvent, textEvent)
 			b.Forward(len(doneEvent), b.now)
-			c.BrokeAfter(b.Receipt(), ledger.UpstreamCut, 0)
+			c.BrokeAfter(b.LastReceipt(), ledger.UpstreamCut, 0)
 			c.End()
 		},
 		"reports come out of order, and then none": func(t *testing.T, c *Call, b *bypassed) {
@@ -155,19 +155,36 @@ func TestEachEventThatTookTheBypassIsChargedOnce(t *testing.T) {
 }
 
 func TestEventsWhoseReceiptIsLostAreEstimatedFromTheTime(t *testing.T) {
-	// The first event has 3 tokens, and a lane that is not known yet makes 50 a second.
-	for lasted, want := range map[time.Duration]int64{0: 3, 2 * time.Second: 100, 3 * bypass.Term: 153} {
-		synctest.Test(t, func(t *testing.T) {
-			w, c, b := underWay(t)
-			b.mustPass(t, textEvent)
-			pass(lasted)
-			c.End()
-			pass(breakageWait)
-			if row := w.rows[0]; row.OutputTokens != want || !row.Estimated {
-				t.Errorf("after %s the row has %d tokens, want %d", lasted, row.OutputTokens, want)
-			}
-		})
+	for cause, lose := range map[string]func(*Call){
+		"Envoy has died":        func(*Call) { pass(breakageWait) },
+		"the module has failed": func(c *Call) { c.BrokeAfter(nil, ledger.UpstreamCut, 0) },
+	} {
+		// The first event has 3 tokens, and a lane that is not known yet makes 50 a second.
+		for lasted, want := range map[time.Duration]int64{0: 3, 2 * time.Second: 100, 3 * bypass.Term: 153} {
+			synctest.Test(t, func(t *testing.T) {
+				w, c, b := underWay(t)
+				b.mustPass(t, textEvent)
+				pass(lasted)
+				c.End()
+				lose(c)
+				if row := w.rows[0]; row.OutputTokens != want || !row.Estimated {
+					t.Errorf("%s after %s: the row has %d tokens, want %d", cause, lasted, row.OutputTokens, want)
+				}
+			})
+		}
 	}
+}
+
+func TestALeaseUnderWhichNothingPassedCostsNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w, c, b := underWay(t)
+		pass(2 * time.Second)
+		c.End()
+		c.BrokeAfter(b.LastReceipt(), ledger.UpstreamCut, 0)
+		if row := w.rows[0]; row.OutputTokens != 3 {
+			t.Errorf("the row has %d tokens, want the first event's 3", row.OutputTokens)
+		}
+	})
 }
 
 func TestBytesThatTwoReceiptsTellOfAreCountedOnce(t *testing.T) {

@@ -39,7 +39,6 @@ func (c *Call) awaitReportLocked() {
 			c.broken.waiting.Reset(breakageWait)
 			return
 		}
-		c.broken.unreported = c.answer.leased.unreportedAt(c.result.at)
 		c.brokeLocked(ledger.UpstreamCut, 0)
 	})
 }

@@ -21,7 +21,7 @@ func TestABrokenCallWaitsForItsReportBehindOthers(t *testing.T) {
 		b.mustPass(t, textEvent, textEvent, textEvent, textEvent)
 		c.End()
 		reportOnOthersFor(c.registry, 5*time.Second)
-		c.BrokeAfter(b.Receipt(), ledger.ClientLeft, 0)
+		c.BrokeAfter(b.LastReceipt(), ledger.ClientLeft, 0)
 		pass(longestBreakageWait)
 		if len(w.rows) != 1 || w.rows[0].Ending != ledger.ClientLeft || w.rows[0].OutputTokens < 14 {
 			t.Errorf("the rows are %+v", w.rows)

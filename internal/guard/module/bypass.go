@@ -127,14 +127,12 @@ func onQueueReady(_, queue uint32) {
 func fileIdleReceipts() {
 	for id, e := range entrances {
 		if e.HasGoneIdle(bypasses.now) && setEffectiveContext(id) == succeeded {
-			e.fileReceipt()
+			setProperty(bypass.ReceiptProperty, string(e.Receipt()))
 		}
 	}
 }
 
-// fileReceipt leaves the receipt where Envoy's access log finds it.
-func (e *entrance) fileReceipt() {
-	if receipt := e.Receipt(); receipt != nil {
-		setProperty(bypass.ReceiptProperty, string(receipt))
-	}
+// fileLastReceipt leaves the receipt where Envoy's report on a broken call finds it.
+func (e *entrance) fileLastReceipt() {
+	setProperty(bypass.LastReceiptProperty, string(e.LastReceipt()))
 }

@@ -92,7 +92,7 @@ func onTick(root uint32) {
 //go:wasmexport proxy_on_log
 func onLog(id uint32) {
 	if e := entrances[id]; e != nil {
-		e.fileReceipt()
+		e.fileLastReceipt()
 	}
 }
 
