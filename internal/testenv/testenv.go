@@ -58,7 +58,7 @@ func CannotRun(tb testing.TB, why string) {
 }
 
 // Shared returns the path of rel in the optional folder of test data named shared, beside the
-// repository. Without it the test is skipped, in CI too. docs/reference/architecture.md lists and credits what is there.
+// repository. Without it the test is skipped, in CI too. CONTRIBUTING.md lists and credits what is there.
 func Shared(tb testing.TB, rel string) string {
 	tb.Helper()
 	_, file, _, _ := runtime.Caller(0)
