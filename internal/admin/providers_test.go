@@ -10,14 +10,17 @@ import (
 	"github.com/spillway-gateway/spillway/internal/provider"
 )
 
-func TestOpenAPIListsTheProviders(t *testing.T) {
+func TestOpenAPIListsTheProvidersAndAPIs(t *testing.T) {
 	mux, response := http.NewServeMux(), httptest.NewRecorder()
 	Mount(mux, Options{})
 	mux.ServeHTTP(response, httptest.NewRequest(http.MethodGet, Prefix+"/openapi.json", nil))
 	var document struct {
 		Components struct {
 			Schemas map[string]struct {
-				Properties struct{ Provider struct{ Enum []string } }
+				Properties struct {
+					Provider struct{ Enum []string }
+					APIs     struct{ Items struct{ Enum []string } }
+				}
 			}
 		}
 	}
@@ -26,6 +29,10 @@ func TestOpenAPIListsTheProviders(t *testing.T) {
 	}
 	got := document.Components.Schemas["ConfigEndpoint"].Properties.Provider.Enum
 	if !slices.Equal(got, provider.Names()) {
+		t.Errorf("got %q", got)
+	}
+	got = document.Components.Schemas["ConfigEndpoint"].Properties.APIs.Items.Enum
+	if !slices.Contains(got, "rerank") || slices.Contains(got, "mcp") {
 		t.Errorf("got %q", got)
 	}
 }

@@ -21,7 +21,7 @@ import "github.com/spillway-gateway/spillway/internal/billing/money"
 type File struct {
 	Version           int         `json:"version" doc:"The version of the file's format, which is '1'."`
 	Currency          string      `json:"currency,omitempty" doc:"The three-letter code of the currency that every price is in. Default: 'USD'."`
-	PriceList         string      `json:"price_list,omitempty" kind:"path" see:"guides/price-list.md" doc:"A file in LiteLLM's format with the prices, window sizes and shutdown dates of models. A model takes from it whatever it does not set itself."`
+	PriceList         string      `json:"price_list,omitempty" kind:"path" see:"guides/price-list.md" doc:"A file in LiteLLM's format with the prices, window sizes and shutdown dates of models. A model with a price of its own takes none of the list's."`
 	MaxRequestSize    Size        `json:"max_request_size,omitempty" doc:"The largest request body that a client may send, from '1KiB' to '256MiB'. Default: '32MiB'."`
 	Models            []Model     `json:"models,omitempty" doc:"The prices and sizes of the models that endpoints serve."`
 	Endpoints         []Endpoint  `json:"endpoints,omitempty" doc:"The servers that calls are sent to, each with one model."`
@@ -42,8 +42,8 @@ type File struct {
 type Model struct {
 	Name            string   `json:"name" doc:"The name that endpoints give as their 'model'."`
 	Price           *Price   `json:"price,omitempty" doc:"What the standard tier costs. Default: the price list's, else unpriced."`
-	PriorityPrice   *Price   `json:"priority_price,omitempty" see:"guides/tiers.md#priority" doc:"What the priority tier costs. A model with a price needs this too if any of its endpoints has 'priority'."`
-	FlexPrice       *Price   `json:"flex_price,omitempty" see:"guides/tiers.md#flex" doc:"What the flex tier costs. Setting it turns that tier on for each of the model's pay-per-token endpoints whose provider sells it."`
+	PriorityPrice   *Price   `json:"priority_price,omitempty" see:"guides/tiers.md#priority" doc:"What the priority tier costs. A model with a price needs this too if any of its endpoints has 'priority'. Default: the price list's, unless the model has a 'price'."`
+	FlexPrice       *Price   `json:"flex_price,omitempty" see:"guides/tiers.md#flex" doc:"What the flex tier costs. Setting it turns that tier on for each of the model's pay-per-token endpoints whose provider sells it. Default: the price list's, unless the model has a 'price'."`
 	MaxInputTokens  *int64   `json:"max_input_tokens,omitempty" see:"guides/budgets.md#what-a-call-holds" doc:"The most input that one prompt can have. No estimate charges more. A budget sets aside this much for a call whose input is not all in its body. Default: the price list's, else 200,000."`
 	MaxOutputTokens *int64   `json:"max_output_tokens,omitempty" see:"guides/budgets.md#what-a-call-holds" doc:"The most output that one choice of an answer can have. A budget sets aside this much for a call that sets no maximum, and never more. Default: the price list's, else 32,000."`
 	Unit            *Unit    `json:"unit,omitempty" doc:"The size and price of one model unit, in which reserved throughput is bought. Only a model with a unit can be reserved."`
