@@ -54,7 +54,7 @@ var promptCacheKey = keyField{name: "prompt_cache_key"}
 
 // Conversation returns the call's conversation: the session that its headers name, or else the key in its
 // body, or else how its prompt opens, up to and including the first user message. body is the one that r
-// was parsed from. Reading it takes a second pass, which is why Parse does not.
+// was parsed from. Reading it takes a second pass over the opening, which is why Parse does not.
 func (r *Request) Conversation(body []byte, session Conversation) Conversation {
 	api := r.API.spec()
 	if !api.hasOutput || r.route.action.embeds {
@@ -64,7 +64,8 @@ func (r *Request) Conversation(body []byte, session Conversation) Conversation {
 		return session
 	}
 	s := conversationScan{fields: &api.conversation}
-	s.Reader = jsonscan.NewReader(body[r.layout.bom:])
+	s.Reader, s.bulk = jsonscan.NewReader(body), r.layout.bulk
+	s.SkipTo(r.layout.bom)
 	s.request()
 	switch {
 	case s.key != 0:
@@ -99,11 +100,39 @@ func (s *conversationScan) request() {
 		case slices.Contains(s.fields.preamble, string(name)):
 			s.opening += s.sumOfStrings()
 		case s.fields.messages != "" && s.fields.messages == string(name):
-			s.oneOrMany(s.message)
+			s.messages()
 		default:
-			s.skip()
+			s.skipBulk()
 		}
 	})
+}
+
+// skipBulk is skip, but jumps over a value whose end the first pass has noted.
+func (s *conversationScan) skipBulk() {
+	for _, value := range s.bulk {
+		if value.from == s.Pos() {
+			s.SkipTo(value.to)
+			return
+		}
+	}
+	s.skip()
+}
+
+// messages passes the turns, and reads only as many as it takes to know the opening and whether it was continued.
+func (s *conversationScan) messages() {
+	if s.Peek() != '[' {
+		s.message()
+		return
+	}
+	atList := s.Reader
+	for more := s.Enter(']'); more; more = s.Next(']') {
+		if s.answered {
+			s.continued, s.Reader = true, atList
+			s.skipBulk()
+			return
+		}
+		s.message()
+	}
 }
 
 // members has member pass the value of each member of an object. It skips anything else.
@@ -137,11 +166,6 @@ func (s *conversationScan) keyValue(rank int) {
 }
 
 func (s *conversationScan) message() {
-	if s.answered {
-		s.continued = true
-		s.skip()
-		return
-	}
 	role, sum := s.roleAndSum()
 	if s.opened {
 		s.answered = role != "user" && role != "system" && role != "developer"

@@ -22,13 +22,15 @@ type extent struct {
 // end is the empty range after the last member.
 func (e extent) end() span { return span{e.to, e.to} }
 
-// layout is all that rewriting needs to know of a body.
+// layout is all that rewriting, and any later pass, needs to know of a body.
 type layout struct {
 	bom           int // the length of a leading byte order mark
 	top           extent
 	streamOptions extent
 	members       [rewrittenFields]member
 	otherModels   []otherModel
+	// bulk has the values that make a body large: its turns and its tools.
+	bulk [3]span
 }
 
 // scan is one pass over a request body. It finds the fields and leaves their meaning to Parse.
@@ -62,6 +64,7 @@ func (s *scan) run(api *spec, body []byte) *Error {
 		s.top = s.object(api.fields)
 	}
 	s.End()
+	s.bulk = [...]span{s.values[fieldMessages], s.values[fieldInput], s.values[fieldTools]}
 	return refusalOf(s.Err())
 }
 

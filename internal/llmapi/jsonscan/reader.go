@@ -45,6 +45,9 @@ func (r *Reader) Body() []byte { return r.body }
 // Pos returns the offset of the next byte.
 func (r *Reader) Pos() int { return r.pos }
 
+// SkipTo passes the value that ends at pos, which an earlier walk has checked.
+func (r *Reader) SkipTo(pos int) { r.pos = pos }
+
 // Err returns the first error.
 func (r *Reader) Err() error { return r.err }
 
