@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -37,7 +38,7 @@ func (l load) compareWithPeers(b *testing.B, model benchModel, plain, spillway s
 		l.keys = map[string]string{goModel.name: key}
 		peers = append(peers, goModel)
 	}
-	cost := l.compare(b, append([]subject{plain, spillway}, peers...)...)
+	cost := l.compare(b, slices.Concat([]subject{plain, spillway}, peers, l.floors(b, model))...)
 	for _, p := range peers {
 		b.ReportMetric(cost[spillway.name]/cost[p.name], spillway.name+"/"+p.name)
 	}

@@ -1,5 +1,5 @@
 // Command idleserver answers Envoy's ext_proc and ratelimit filters, at the Unix socket that is its argument, and does
-// nothing else. It reads one byte of each message. BenchmarkFloor runs it in Spillway's place, to show what a call
+// nothing else. It reads one byte of each message. BenchmarkOverhead runs it in Spillway's place, to show what a call
 // costs before any of Spillway's own work.
 package main
 

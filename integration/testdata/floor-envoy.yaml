@@ -1,4 +1,4 @@
-# BenchmarkFloor's Envoy: plain-envoy.yaml with the trips that a call makes to Spillway, and nothing more.
+# The benchmark's floor: plain-envoy.yaml with the trips that a call makes to Spillway, and nothing more.
 # With Module it also has one Wasm filter, which is given nothing to do.
 admin:
   address:

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,18 +11,18 @@ import (
 	"github.com/spillway-gateway/spillway/internal/testenv"
 )
 
-// BenchmarkFloor shows how much of BenchmarkOverhead's figures is not Spillway's own code. Beside plain Envoy and
-// Spillway, it measures an Envoy that makes a call's trips to a server that does nothing, and then the same with
-// one Wasm filter that does nothing.
-func BenchmarkFloor(b *testing.B) {
-	server := buildIdleServer(b)
-	for _, l := range overheadLoads() {
-		b.Run(l.name, func(b *testing.B) {
-			model := l.startModel(b)
-			trips := startFloor(b, "trips", server, l, model, "")
-			withModule := startFloor(b, "trips+wasm", server, l, model, "../xds/guard.wasm")
-			l.compare(b, model.plainEnvoy(b), trips, withModule, model.startSpillway(b))
-		})
+var benchFloor = flag.Bool("overhead.floor", false, "have BenchmarkOverhead measure what a call costs with Spillway's work left out")
+
+// floors show how much of a load's cost is not Spillway's own code. One is an Envoy that makes a call's trips to a
+// server that does nothing. The other also has one Wasm filter that does nothing.
+func (l load) floors(tb testing.TB, model benchModel) []subject {
+	if !*benchFloor {
+		return nil
+	}
+	server := buildIdleServer(tb)
+	return []subject{
+		startFloor(tb, "trips", server, l, model, ""),
+		startFloor(tb, "trips+wasm", server, l, model, "../xds/guard.wasm"),
 	}
 }
 
