@@ -8,7 +8,8 @@ chart=$(dirname "$0")/helm
 render() {
 	echo "# Rendered from packaging/helm by \`make manifests\`. See docs/guides/deploy.md."
 	for template in "$@"; do
-		helm template spillway "$chart" --set image=registry.example.com/spillway:1 --show-only "templates/$template"
+		helm template spillway "$chart" --kube-version 1.30.0 --set image=registry.example.com/spillway:1 \
+			--show-only "templates/$template"
 	done | sed -e '/^# Source: /d' -e 's/ *$//'
 }
 
