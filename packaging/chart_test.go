@@ -32,10 +32,12 @@ func TestChartKeepsSecretsOutOfTheConfigMap(t *testing.T) {
 	}
 }
 
-func TestChartTakesSecretsByReference(t *testing.T) {
+func TestChartTakesSecretsAndFilesByReference(t *testing.T) {
 	t.Parallel()
-	output(t, helm(t, "template", "spillway", "helm", anyImage, `--set-literal=config=
+	output(t, helm(t, "template", "spillway", "helm", anyImage, `--set=files.ca\.pem=text`, `--set-literal=config=
+price_list: /etc/prices/prices.json.gz
 endpoints:
+  - {ca_file: ca.pem}
   - {url: "https://a.example/v1?api-version=2024-10-21&sig=${SIG}", upstream_key_file: /etc/keys/a}
   - headers: {OpenAI-Project: p1, Authorization: "Bearer ${TOKEN}"}
 users: [{name: api_key, api_key_sha256: "00"}]`))
@@ -45,13 +47,14 @@ users: [{name: api_key, api_key_sha256: "00"}]`))
 func TestChartNamesAMistake(t *testing.T) {
 	t.Parallel()
 	for want, args := range map[string][]string{
-		"set image":                   {"spillway"},
-		"replicaCount":                {"spillway", anyImage, "--set=replicaCount=2"},
-		"requestMemory":               {"spillway", anyImage, "--set=requestMemory=512Mi"},
-		"not a YAML mapping":          {"spillway", anyImage, "--set=config=spillway.yaml"},
-		"pass that as config":         {"spillway", anyImage, `--set=files.spillway\.yaml=text`},
-		"mount a Secret":              {"spillway", anyImage, "--set=files.key=text", "--set-literal=config=endpoints: [{upstream_key_file: ./key}]"},
-		"choose another release name": {strings.Repeat("n", 44), anyImage},
+		"set image":                        {"spillway"},
+		"replicaCount":                     {"spillway", anyImage, "--set=replicaCount=2"},
+		"requestMemory":                    {"spillway", anyImage, "--set=requestMemory=512Mi"},
+		"not a YAML mapping":               {"spillway", anyImage, "--set=config=spillway.yaml"},
+		"pass that as config":              {"spillway", anyImage, `--set=files.spillway\.yaml=text`},
+		"mount a Secret":                   {"spillway", anyImage, "--set=files.key=text", "--set-literal=config=endpoints: [{upstream_key_file: ./key}]"},
+		`'files.prices\.json=prices.json'`: {"spillway", anyImage, "--set-literal=config=price_list: prices.json"},
+		"choose another release name":      {strings.Repeat("n", 44), anyImage},
 	} {
 		if message := refusal(t, args[0], args[1:]...); !strings.Contains(message, want) {
 			t.Errorf("%v: %s", args, message)

@@ -47,7 +47,8 @@ config: |
 
   admins: [user:admin]
 
-# Further files for that ConfigMap, by name, such as a private CA. They hold no secrets.
+# The files that the configuration names, such as a private CA. They go into the same ConfigMap, which holds
+# 1 MiB. Pass one with --set-file 'files.ca\.pem=ca.pem'.
 files: {}
 
 # The Service that clients call.

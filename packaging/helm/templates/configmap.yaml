@@ -6,7 +6,7 @@
 {{- with $config.Error -}}
   {{- fail (printf "config is not a YAML mapping; try `spillway check` on it: %s" .) -}}
 {{- end -}}
-{{- include "spillway.refuseSecrets" (dict "value" $config "path" "config" "files" $files) -}}
+{{- include "spillway.checkConfig" (dict "value" $config "path" "config" "files" $files) -}}
 # Edits apply once Kubernetes has updated the mounted file. Keys come from the Secret {{ include "spillway.secretName" . }}.
 apiVersion: v1
 kind: ConfigMap
