@@ -72,6 +72,7 @@ type Catalog struct {
 	pricedAt time.Time
 	names    directory
 	keyring  Keyring
+	roster   *Roster
 	// groups has those that have an entry, or that a principal's entry names.
 	groups        map[string]bool
 	serverSecrets []string

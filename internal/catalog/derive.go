@@ -33,6 +33,7 @@ func (c *Catalog) WithoutKeys(drop func(sum [sha256.Size]byte, owner *Principal)
 func (c *Catalog) Rebuilt(now time.Time) (*Catalog, error) {
 	derived, err := BuildWith(c.Config, Recorded{
 		Reservations: c.reservations, Since: c.Since, KeyFiles: c.KeyFiles, PriceList: c.PriceList, Now: now,
+		Roster: c.roster,
 	})
 	if err != nil {
 		return nil, err

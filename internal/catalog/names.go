@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -17,11 +16,9 @@ type nameRule struct {
 }
 
 var (
-	asciiName = regexp.MustCompile(`^[\w.:/@+-]+$`)
-
 	// routeName is for names that go into URL paths and headers.
 	routeName = nameRule{
-		func(name string) bool { return asciiName.MatchString(name) && cleanSegments(name) },
+		func(name string) bool { return config.IsPlainASCII(name) && cleanSegments(name) },
 		"use ASCII letters, digits and . _ - : @ +, with single slashes between them",
 	}
 	// serviceName is a routeName or a pattern.

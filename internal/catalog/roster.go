@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -38,27 +39,32 @@ func copyCallers(to, from *config.File) {
 	to.Users, to.ServicePrincipals, to.Groups = from.Users, from.ServicePrincipals, from.Groups
 }
 
+// Roster returns one that has c's callers, for building a variant of c.
+func (c *Catalog) Roster() *Roster { return c.roster }
+
 // callers builds file's, or takes them from the Roster.
 func (b *builder) callers(file *config.File) {
-	roster := b.recorded.Roster
-	if b.recorded.WarnsOf != nil {
-		// A Roster has every warning, as far as there is room.
-		roster = nil
-	}
-	built := roster.load()
-	if built == nil {
+	b.roster = cmp.Or(b.recorded.Roster, &Roster{})
+	built, wantsAllWarnings := b.roster.load(), b.recorded.WarnsOf == nil
+	// A list that is full may lack the very warnings that are wanted.
+	mayLackWarnings := built != nil && !wantsAllWarnings && (built.Warnings.Full() || built.lastWarnings.Full())
+	if built == nil || mayLackWarnings {
 		built = &builder{
 			Catalog: &Catalog{Config: &config.File{}, Identity: b.Identity}, recorded: Recorded{WarnsOf: b.recorded.WarnsOf},
 		}
 		copyCallers(built.Config, file)
 		built.principals(file)
-		if roster != nil && len(built.problems) == 0 {
-			roster.built.Store(built)
+		if wantsAllWarnings && len(built.problems) == 0 {
+			b.roster.built.Store(built)
 		}
 	}
 	b.Principals, b.Keys, b.Memberships, b.groups = built.Principals, built.Keys, built.Memberships, built.groups
 	b.Unlisted = slices.Concat(b.Unlisted, built.Unlisted)
 	b.problems.Add(built.problems...)
-	b.Warnings.Add(built.Warnings...)
-	b.lastWarnings.Add(built.lastWarnings...)
+	b.Warnings.Add(b.wanted(built.Warnings)...)
+	b.lastWarnings.Add(b.wanted(built.lastWarnings)...)
+}
+
+func (b *builder) wanted(warnings Problems) Problems {
+	return slices.DeleteFunc(slices.Clone(warnings), func(p Problem) bool { return !b.warnsOf(p.Path) })
 }

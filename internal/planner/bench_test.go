@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -55,4 +56,34 @@ func BenchmarkPlanTenMillion(b *testing.B) {
 		b.Skip("takes minutes")
 	}
 	benchmarkPlan(b, 10_000_000)
+}
+
+// BenchmarkForecastOfManyEndpoints has 100 reserved endpoints with a few calls each, among 100,000 principals.
+func BenchmarkForecastOfManyEndpoints(b *testing.B) {
+	var models, endpoints, services, users strings.Builder
+	var recorded trace.Builder
+	for i := range 100 {
+		fmt.Fprintf(&models, "\n  - {name: m%d, price: {input: 1, output: 2}, unit: {tokens_per_minute: 1000}}", i)
+		fmt.Fprintf(&endpoints, "\n  - {name: shared%d, model: m%[1]d, url: 'http://a.example'}", i)
+		fmt.Fprintf(&endpoints, "\n  - {name: pool%d, model: m%[1]d, url: 'http://a.example', capacity: reserved, "+
+			"reservations: [{name: r, units: 50, term: 1_month, start: %s}]}", i, today.Format(time.DateOnly))
+		fmt.Fprintf(&services, "\n  - {name: s%d, destinations: [pool%[1]d], fallbacks: [shared%[1]d]}", i)
+		for n := range 100 {
+			call := trace.Call{At: today.Add(time.Duration(n) * time.Minute).UnixNano(), Input: 1000, Output: 100}
+			if err := recorded.Add(call, trace.Origin{Service: fmt.Sprint("s", i), Principal: fmt.Sprint("user:u", n)}); err != nil {
+				b.Fatal(err)
+			}
+		}
+	}
+	for i := range 100_000 {
+		fmt.Fprintf(&users, "\n  - {name: u%d}", i)
+	}
+	c := catalogtest.Build(b, fmt.Sprintf("models:%s\nendpoints:%s\nservices:%s\nusers:%s", &models, &endpoints, &services, &users))
+	calls := recorded.Trace()
+	for b.Loop() {
+		f, err := NewForecast(b.Context(), c, calls, ForecastRequest{At: today})
+		if err != nil || len(f.Expiries) != 100 {
+			b.Fatal(f, err)
+		}
+	}
 }

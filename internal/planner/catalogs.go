@@ -54,18 +54,39 @@ func withoutKeys(principals []config.Principal) []config.Principal {
 	return principals
 }
 
-// forecastCatalog is c with no permissions or rate limits. The calls have passed those once, and may have
-// no caller to pass them again as. It is for the calls to the services on the reserved endpoint e.
-func forecastCatalog(c *catalog.Catalog, e *catalog.Endpoint, calls *trace.Trace) (*catalog.Catalog, error) {
+// forecastCatalogs are variants of one catalog with no permissions or rate limits. The calls have passed those
+// once, and may have no caller to pass them again as.
+type forecastCatalogs struct {
+	present *catalog.Catalog
+	// usual has the shares of every endpoint. It is nil until it is needed.
+	usual *catalog.Catalog
+}
+
+// on returns the one for the calls to the services on the reserved endpoint e.
+func (f *forecastCatalogs) on(e *catalog.Endpoint, calls *trace.Trace) (_ *catalog.Catalog, err error) {
+	if len(e.Shares) > 0 && !hasGroups(f.present, calls) {
+		return forecastCatalog(f.present, e)
+	}
+	if f.usual == nil {
+		f.usual, err = forecastCatalog(f.present, nil)
+	}
+	return f.usual, err
+}
+
+// forecastCatalog leaves out the shares of the endpoint unshared, which may be nil.
+func forecastCatalog(c *catalog.Catalog, unshared *catalog.Endpoint) (*catalog.Catalog, error) {
 	file := ForReplay(c.Config)
 	for i := range file.Services {
 		s := &file.Services[i]
 		s.CanQuery, s.RateLimits, s.ShadowRateLimits = everyone, nil, nil
 	}
-	if !hasGroups(c, calls) {
-		endpointEntry(file, e.Name).Shares = nil
+	if unshared != nil {
+		endpointEntry(file, unshared.Name).Shares = nil
 	}
-	recorded := catalog.Recorded{Reservations: map[string]reservation.Schedule{}, Since: c.Since, PriceList: c.PriceList}
+	// The callers are c's but for their keys, which a replay never looks at.
+	recorded := catalog.Recorded{
+		Reservations: map[string]reservation.Schedule{}, Since: c.Since, PriceList: c.PriceList, Roster: c.Roster(),
+	}
 	for name, endpoint := range c.Endpoints {
 		recorded.Reservations[name] = endpoint.Reservations
 	}

@@ -86,6 +86,7 @@ func NewForecast(ctx context.Context, c *catalog.Catalog, recorded *trace.Trace,
 	tariffsOf := func(o *trace.Origin) []money.Tariff {
 		return tariffsOn(c, serviceOf(c, cmp.Or(o.Service, r.Service), o))
 	}
+	catalogs := &forecastCatalogs{present: c}
 	for _, e := range endpoints {
 		services := servicesOn(c, e)
 		own := calls.Only(func(o *trace.Origin) bool {
@@ -99,7 +100,7 @@ func NewForecast(ctx context.Context, c *catalog.Catalog, recorded *trace.Trace,
 				f.Warnings = append(f.Warnings, warning)
 			}
 		}
-		tallies, err := r.sweep(ctx, c, e, own)
+		tallies, err := r.sweep(ctx, catalogs, e, own)
 		if err != nil {
 			return nil, err
 		}
@@ -164,16 +165,21 @@ func (r *ForecastRequest) keepOwnModel(c *catalog.Catalog, calls *trace.Trace) (
 
 // sweep replays calls at each size of e, from 0 units up.
 func (r *ForecastRequest) sweep(
-	ctx context.Context, c *catalog.Catalog, e *catalog.Endpoint, calls *trace.Trace,
+	ctx context.Context, catalogs *forecastCatalogs, e *catalog.Endpoint, calls *trace.Trace,
 ) ([]tally, error) {
-	open, err := forecastCatalog(c, e, calls)
+	if calls.Len() == 0 {
+		// 0 units are enough.
+		return []tally{{}}, ctx.Err()
+	}
+	open, err := catalogs.on(e, calls)
 	if err != nil {
 		return nil, err
 	}
 	requests := make([]admission.Request, len(calls.Origins))
 	for i := range requests {
-		o := &calls.Origins[i]
-		requests[i] = requestOf(o, c, open, serviceOf(open, cmp.Or(o.Service, r.Service), o))
+		if o := &calls.Origins[i]; calls.CallsOf(i) > 0 {
+			requests[i] = requestOf(o, catalogs.present, open, serviceOf(open, cmp.Or(o.Service, r.Service), o))
+		}
 	}
 	sizes := sweep{
 		calls: calls, requests: requests, endpoint: open.Endpoints[e.Name], others: frozenAt(open, r.At),

@@ -161,7 +161,7 @@ func (t Tariff) chargeUses(s *sum, uses *billing.Uses) {
 		each := t.perUse(use)
 		if each != nil {
 			s.addUses(each, count)
-		} else if t.lacksUse(use) {
+		} else if s.isExact && t.lacksUse(use) {
 			s.noteUnpriced("", use.String())
 		}
 	}
