@@ -88,7 +88,8 @@ func BenchmarkConsole(b *testing.B) {
 	}
 	shared = append(shared, "services", "services/service0/limits", "services/service0/permissions", "endpoints", "endpoints/model0-reserved", "models", "budgets",
 		"planner", "usage/calls", "usage/calls?service=service3&ending=refused", "usage/statement", "people/user:user1@example.com",
-		"start", "usage/names", "usage/statement?by=group", "usage/calls?endpoint=model0-shared&failed=true", "services/service0/routing")
+		"start", "usage/names", "usage/statement?by=group", "usage/calls?endpoint=model0-shared&failed=true", "services/service0/routing",
+		"usage?tag=project%3Devals", "usage?by=tag&then=group")
 	forAdmins := []string{"people", "people?q=user9", "audit", "new-service", "endpoints/model0-reserved/capacity", "definitions/services?name=service0",
 		"groups", "group?name=team1", "budget?name=team1", "new-person", "new-endpoint", "models/model0",
 		"usage/call?id=" + id, "planner?subject=service:service0&period=24h"}

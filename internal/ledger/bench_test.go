@@ -59,6 +59,8 @@ func BenchmarkQueries(b *testing.B) {
 	for _, by := range strings.Fields("hour tag") {
 		run("report_of_one/"+by, func() (any, error) { return l.Report(ctx, ofOne, by) })
 	}
+	tagged := ledger.Filter{From: month.From, To: month.To, Tags: map[string]string{"project": "evals"}}
+	run("report_of_tag/service", func() (any, error) { return l.Report(ctx, tagged, ledger.ByService) })
 	run("statement", func() (any, error) { return l.Statement(ctx, ledger.Filter{}, month.To.AddDate(0, 0, -15), nil) })
 	run("spend", func() (any, error) {
 		return l.Spending(ctx, ledger.SpendQuery{Currency: "USD", From: month.From, Now: month.To, OfCallers: true})

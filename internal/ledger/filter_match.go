@@ -128,12 +128,32 @@ const (
 	fullMatch
 )
 
-func (f *Filter) matchCell(c *cell) cellMatch {
-	if !f.dividesCells() {
+// A cellMatcher matches the cells of one query. Very many have the same tags, which it parses only once.
+type cellMatcher struct {
+	filter *Filter
+	// dividesCells is the filter's.
+	dividesCells bool
+	ofTags       map[string]cellMatch
+}
+
+func newCellMatcher(f *Filter) *cellMatcher {
+	return &cellMatcher{filter: f, dividesCells: f.dividesCells(), ofTags: map[string]cellMatch{}}
+}
+
+func (m *cellMatcher) match(c *cell) cellMatch {
+	if !m.dividesCells {
 		return fullMatch
 	}
-	match := min(f.matchTags(c.tags), f.matchAbsentTags(c.tags), f.matchPrices(c))
-	if f.UnknownName != "" {
+	match, met := m.ofTags[string(c.tags)]
+	if !met {
+		if len(m.ofTags) >= mostTagsRemembered {
+			clear(m.ofTags)
+		}
+		match = min(m.filter.matchTags(c.tags), m.filter.matchAbsentTags(c.tags))
+		m.ofTags[string(c.tags)] = match
+	}
+	match = min(match, m.filter.matchPrices(c))
+	if m.filter.UnknownName != "" {
 		return min(match, mayMatch)
 	}
 	return match

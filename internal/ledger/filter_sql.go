@@ -7,7 +7,7 @@ import (
 	"github.com/spillway-gateway/spillway/internal/db"
 )
 
-// rowConditions is matchCell as SQL on ledger_calls, each condition after an AND. arg binds a value.
+// rowConditions is cellMatcher.match as SQL on ledger_calls, each condition after an AND. arg binds a value.
 func (f *Filter) rowConditions(dialect db.Dialect, arg func(any) string) (where string) {
 	valueOf := func(key string) string {
 		if dialect == db.Postgres {

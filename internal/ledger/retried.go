@@ -120,7 +120,7 @@ func (d *retriedDays) callsLocked() (calls int64) {
 // unfiltered returns the same moment with a filter that picks every call.
 func (s *snapshot) unfiltered() *snapshot {
 	all := *s
-	all.filter, all.matching = &Filter{}, [...]map[int64]*Call{{}, {}}
+	all.setFilter(&Filter{})
 	return &all
 }
 

@@ -21,7 +21,8 @@ type snapshot struct {
 	filter *Filter
 
 	// matching has the callers and outcomes met so far: nil for those that the filter leaves out.
-	matching [details]map[int64]*Call
+	matching    [details]map[int64]*Call
+	cellMatcher *cellMatcher
 	// These are set by prepare.
 	journal                []byte
 	firstCall, firstMinute int64
@@ -56,8 +57,14 @@ func (l *Reader) read(ctx context.Context, f Filter, fn func(*snapshot) error) e
 		return err
 	}
 	return l.db.Read(ctx, func(tx *sql.Tx) error {
-		return fn(&snapshot{ctx: ctx, tx: tx, reader: l, filter: &f, matching: [...]map[int64]*Call{{}, {}}})
+		s := &snapshot{ctx: ctx, tx: tx, reader: l}
+		s.setFilter(&f)
+		return fn(s)
 	})
+}
+
+func (s *snapshot) setFilter(f *Filter) {
+	s.filter, s.matching, s.cellMatcher = f, [...]map[int64]*Call{{}, {}}, newCellMatcher(f)
 }
 
 // prepare comes before any reading of roll-ups.
@@ -106,11 +113,14 @@ func (s *snapshot) filtered(f family, visit visitor) func(*cell) error {
 		if f == byTags {
 			c.tags = s.restorer.restore(c.tags, caller)
 		}
-		outcome, err := s.match(outcomes, c.outcome)
-		if outcome != nil && s.filter.matchCell(c) != noMatch {
-			return visit(c, caller, outcome)
+		if s.cellMatcher.match(c) == noMatch {
+			return nil
 		}
-		return err
+		outcome, err := s.match(outcomes, c.outcome)
+		if outcome == nil {
+			return err
+		}
+		return visit(c, caller, outcome)
 	}
 }
 
@@ -170,17 +180,24 @@ func (s *snapshot) cover(f family, grain int64, period span, visit visitor) erro
 	return s.cover(f, finer(grain), span{whole.to, period.to}, visit)
 }
 
+// mostBytesSetAside bounds the matching cells that periods keeps, to spare itself a second reading.
+const mostBytesSetAside = 32 << 20
+
 // periods visits every call of whole periods of grain once. Where a cell cannot tell which of its
 // calls match, it reads that caller's single calls instead, for as long as there are any.
 func (s *snapshot) periods(f family, grain int64, whole span, visit visitor) error {
 	if !s.filter.dividesCells() {
 		return s.cells(f, grain, whole, visit)
 	}
-	// unsure has those callers, by the start of the period.
+	// unsure has those callers, by the start of the period. No cell can be visited until all are known.
 	unsure := map[int64]map[int64]bool{}
+	var setAside []byte
 	err := s.cells(f, grain, whole, func(c *cell, _, _ *Call) error {
-		start := floor(c.at, grain)
-		if start >= s.firstCall && s.filter.matchCell(c) == mayMatch {
+		start, match := floor(c.at, grain), s.cellMatcher.match(c)
+		if match == fullMatch && len(setAside) <= mostBytesSetAside {
+			setAside = c.pack(setAside)
+		}
+		if match == mayMatch && start >= s.firstCall {
 			if unsure[start] == nil {
 				unsure[start] = map[int64]bool{}
 			}
@@ -197,12 +214,16 @@ func (s *snapshot) periods(f family, grain int64, whole span, visit visitor) err
 			return err
 		}
 	}
-	return s.cells(f, grain, whole, func(c *cell, caller, outcome *Call) error {
-		if unsure[floor(c.at, grain)][c.caller] || s.filter.matchCell(c) != fullMatch {
+	visitIfSure := func(c *cell, caller, outcome *Call) error {
+		if unsure[floor(c.at, grain)][c.caller] || s.cellMatcher.match(c) != fullMatch {
 			return nil
 		}
 		return visit(c, caller, outcome)
-	})
+	}
+	if len(setAside) > mostBytesSetAside {
+		return s.cells(f, grain, whole, visitIfSure)
+	}
+	return versioned.unpack(setAside, 0, s.filtered(f, visitIfSure))
 }
 
 // cells visits the cells of whole periods of grain: their roll-ups, and what the journal has to add.
