@@ -63,4 +63,19 @@ var namePattern = regexp.MustCompile(`^[\pL\pM\pN._:/@+'|#=~-]+$`)
 
 // Printable reports whether text has the shape of a name, so that a message may repeat it. Text of
 // any other shape may be a line that ran on into a secret.
-func Printable(text string) bool { return len(text) <= MaxNameLength && namePattern.MatchString(text) }
+func Printable(text string) bool {
+	return len(text) <= MaxNameLength && (IsPlainASCII(text) || namePattern.MatchString(text))
+}
+
+// IsPlainASCII reports whether text is made of ASCII letters, digits and . _ - : / @ +, and is not empty.
+// Nearly every name is, and this is many times faster than a regular expression.
+func IsPlainASCII(text string) bool {
+	for i := range len(text) {
+		b := text[i]
+		isAlphanumeric := 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9'
+		if !isAlphanumeric && strings.IndexByte("._-:/@+", b) < 0 {
+			return false
+		}
+	}
+	return text != ""
+}

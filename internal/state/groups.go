@@ -24,10 +24,15 @@ func MembershipOf(c *catalog.Catalog, principalID string) (m Membership) {
 	} else {
 		m.Configured = c.Memberships[principalID]
 	}
-	if signIn := c.SignInOf(principalID); signIn != nil {
-		m.FromProvider = signIn.Groups
-	}
+	m.FromProvider = groupsFromProvider(c, principalID)
 	return m
+}
+
+func groupsFromProvider(c *catalog.Catalog, principalID string) []string {
+	if signIn := c.SignInOf(principalID); signIn != nil {
+		return signIn.Groups
+	}
+	return nil
 }
 
 func hasSorted(names []string, name string) bool {
@@ -38,7 +43,13 @@ func hasSorted(names []string, name string) bool {
 // memberships yields People, and those whom only a group's list names.
 func (s *State) memberships(c *catalog.Catalog) iter.Seq2[string, Membership] {
 	return func(yield func(string, Membership) bool) {
-		for id := range s.People(c) {
+		// Looking each of very many people up again, as MembershipOf does, would take most of the time.
+		for id, listed := range c.Principals {
+			if !yield(id, Membership{listed.Groups, groupsFromProvider(c, id)}) {
+				return
+			}
+		}
+		for id := range s.onlySignedIn(c) {
 			if !yield(id, MembershipOf(c, id)) {
 				return
 			}

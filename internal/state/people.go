@@ -19,6 +19,13 @@ func (s *State) People(c *catalog.Catalog) iter.Seq[string] {
 				return
 			}
 		}
+		s.onlySignedIn(c)(yield)
+	}
+}
+
+// onlySignedIn yields those of People whom c does not list.
+func (s *State) onlySignedIn(c *catalog.Catalog) iter.Seq[string] {
+	return func(yield func(string) bool) {
 		for id := range s.activity.SignedIn() {
 			isOnlySignedIn := c.Principals[id] == nil && c.SignInOf(id) != nil
 			if isOnlySignedIn && !yield(id) {
