@@ -118,7 +118,7 @@ func (s *budgetStanding) cards() g.Node {
 		return g.Group{
 			ui.Stats(
 				ui.Stat("Users who have spent", table.Count(s.Users.Spending), ui.Capital(s.when())),
-				ui.Stat("Users refused", table.Count(s.Users.Spent), "They have spent it all"),
+				ui.Stat("Users refused", table.Count(s.Users.Spent), "For having spent it all"),
 				resets,
 			),
 			s.usersCard(),

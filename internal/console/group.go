@@ -133,18 +133,21 @@ const membersForm = "members-form"
 
 func (p *groupPage) membersCard() g.Node {
 	return p.members.card(ui.Empty("No members", "Those from an identity provider appear here once they have signed in."),
-		ui.NodeColumn("Member", func(m memberRow) g.Node {
-			if !m.known {
-				return g.Group{g.Text(m.id), h.Small(g.Text(" Not listed, and has not signed in"))}
-			}
-			return ui.Link(at("people", m.id), m.id)
-		}),
-		ui.NodeColumn("Through", func(m memberRow) g.Node { return badges(m.through, ui.None) }),
+		ui.NodeColumn("Member, and what makes them one", memberRow.title),
 		ui.NodeColumn("", func(m memberRow) g.Node {
 			box := p.form.Checkbox(removePrefix+m.id, "Remove", g.Attr("form", membersForm), h.Aria("label", "Remove "+m.id))
 			return g.If(p.editable && m.removable, box)
 		}),
 	)
+}
+
+// title has the badges below the name, since a column for them would leave a phone no room for it.
+func (m memberRow) title() g.Node {
+	name := ui.Link(at("people", m.id), m.id)
+	if !m.known {
+		name = g.Group{g.Text(m.id), h.Small(g.Text(" Not listed, and has not signed in"))}
+	}
+	return g.Group{name, h.Div(badges(m.through, ui.None))}
 }
 
 func (p *groupPage) editor() g.Node {

@@ -23,7 +23,7 @@ func loadAttention(r *request) attention {
 		}
 	}
 	if r.seesAll() {
-		a.warnings = r.catalog.Warnings
+		a.warnings = r.State.Warnings(r.catalog)
 	}
 	return a
 }

@@ -111,6 +111,7 @@ func TestAMisspeltCallerIsWarnedOfBesideAnIdentityProvider(t *testing.T) {
 	permissions.fill("can_query", "group:planned\ngroup:CN=Research\nuser:ana@example.com").press("Save permissions").sees("Saved.")
 	v.open(at("budget")).fill("name", "cap", "for", "user:anna@example.com", "amount", "$1 000,5").press("Save budget").
 		reads("did you mean user:ana@example.com").press("Save anyway").sees("Saved.", "have signed in")
+	v.sees(Root, "budgets[cap].for")
 	if amount := v.stored(state.Budgets, "cap").Spec.(*config.Budget).Amount.String(); amount != "1000.5" {
 		t.Errorf("the amount is %s", amount)
 	}

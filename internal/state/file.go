@@ -66,7 +66,7 @@ func (s *State) ApplyFile(ctx context.Context, source *config.Source) (warnings 
 	if err != nil {
 		return nil, source.Explain(err)
 	}
-	return source.Annotate(slices.Concat(edit.warnings, s.warningsOf(s.Catalog(), anywhere))), nil
+	return source.Annotate(slices.Concat(edit.warnings, s.Warnings(s.Catalog()))), nil
 }
 
 func (s *State) recordFileLocked(ctx context.Context, edit *fileEdit) error {

@@ -39,6 +39,6 @@ func (s *State) Peek(ctx context.Context, source *config.Source) (*catalog.Catal
 	if err := s.readSignInsToPeekAt(ctx, next.catalog); err != nil {
 		return nil, err
 	}
-	warnings := slices.Concat(edit.warnings, s.warningsOf(next.catalog, anywhere))
+	warnings := slices.Concat(edit.warnings, s.Warnings(next.catalog))
 	return next.catalog.WithWarnings(source.Annotate(warnings)), nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/spillway-gateway/spillway/internal/catalog"
 	"github.com/spillway-gateway/spillway/internal/config"
@@ -15,6 +16,11 @@ import (
 // A stranger is a user or a group that the configuration names, but that it does not list and that no sign-in has
 // brought. It is probably misspelt. A catalog cannot warn of those itself, since it outlasts many sign-ins.
 
+// Warnings returns all those of c, as `spillway check` has them. It checks no permission.
+func (s *State) Warnings(c *catalog.Catalog) config.Problems {
+	return s.warningsOf(c, func(config.Path) bool { return true })
+}
+
 // warningsOf returns the warnings of c, with those of strangers at the places that isSubject picks.
 func (s *State) warningsOf(c *catalog.Catalog, isSubject func(config.Path) bool) (warnings config.Problems) {
 	warnings.Add(c.Warnings...)
@@ -24,8 +30,6 @@ func (s *State) warningsOf(c *catalog.Catalog, isSubject func(config.Path) bool)
 	}
 	return warnings
 }
-
-func anywhere(config.Path) bool { return true }
 
 // newStrangers warns of those that a resource names in after, and did not name in before.
 func (s *State) newStrangers(before, after *catalog.Catalog) config.Problems {
@@ -41,7 +45,16 @@ func (s *State) newStrangers(before, after *catalog.Catalog) config.Problems {
 	return s.strangers(after, func(m catalog.Mention) bool { return !known[inResource(m)] })
 }
 
+// mostSuggestions bounds the searches for a near name. Each takes a millisecond or two, and a page waits for them.
+const mostSuggestions = 10
+
 func (s *State) strangers(c *catalog.Catalog, isWanted func(catalog.Mention) bool) (warnings config.Problems) {
+	warn := func(at config.Path, relation, name string, known iter.Seq[string]) {
+		if len(warnings) >= mostSuggestions {
+			known = slices.Values([]string{})
+		}
+		warnings.Add(catalog.StrangerWarning(at, relation, name, known))
+	}
 	for _, m := range c.Unlisted {
 		if warnings.Full() {
 			break
@@ -51,10 +64,10 @@ func (s *State) strangers(c *catalog.Catalog, isWanted func(catalog.Mention) boo
 		}
 		kind, name := ref.Split(m.Reference)
 		if kind == ref.Group && !s.activity.HasSeenGroup(name) {
-			warnings.Add(catalog.StrangerWarning(m.At, "in the group", name, s.knownGroups(c)))
+			warn(m.At, "in the group", name, s.knownGroups(c))
 		}
 		if kind == ref.User && c.SignInOf(m.Reference) == nil {
-			warnings.Add(catalog.StrangerWarning(m.At, "known as", m.Reference, s.People(c)))
+			warn(m.At, "known as", m.Reference, s.People(c))
 		}
 	}
 	return warnings
