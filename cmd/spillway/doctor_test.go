@@ -48,7 +48,7 @@ func contents(t *testing.T) string {
 	var all strings.Builder
 	err := filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
 		text, _ := os.ReadFile(path) // A folder has none.
-		fmt.Fprintln(&all, path, text)
+		fmt.Fprintln(&all, path, string(text))
 		return err
 	})
 	if err != nil {
@@ -146,4 +146,17 @@ func TestDoctorDoesNotMigrate(t *testing.T) {
 	if found, _, err := d.Schemas(t.Context()); found != 4 {
 		t.Errorf("the schema is %d, %v", found, err)
 	}
+}
+
+func TestDoctorReachesAFleetsStores(t *testing.T) {
+	postgres, redis := testenv.Postgres(t), testenv.Redis(t)
+	inSetUp(t, map[string]string{"c.yaml": withAnAdmin})
+	t.Setenv("SPILLWAY_DATABASE", postgres.URL)
+	t.Setenv("SPILLWAY_COUNTERS", redis.URL)
+	// The second run shows that the first made no table.
+	for range 2 {
+		prints(t, doctorOnFreePorts, 0, "is empty; the first start will make its tables", "answers reads")
+	}
+	dbtest.Open(t, postgres.URL)
+	prints(t, doctorOnFreePorts, 0, "which is this release's")
 }

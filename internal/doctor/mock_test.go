@@ -126,7 +126,7 @@ func text(tb testing.TB, sections []Section) string {
 }
 
 // expect runs the checks, and looks for each of wanted in the report. A report that has no failure in wanted must pass.
-func expect(t *testing.T, c *catalog.Catalog, opts Options, wanted ...string) string {
+func expect(t *testing.T, c *catalog.Catalog, opts Options, wanted ...string) {
 	t.Helper()
 	sections := Servers(t.Context(), c, opts)
 	report, shouldPass := text(t, sections), true
@@ -139,5 +139,4 @@ func expect(t *testing.T, c *catalog.Catalog, opts Options, wanted ...string) st
 	if NewReport(sections).Passed != shouldPass {
 		t.Errorf("passed should be %t:\n%s", shouldPass, report)
 	}
-	return report
 }
