@@ -117,7 +117,7 @@ func initCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&e.provider, "provider", provider.Default().Name, providerChoices())
+	flags.StringVar(&e.provider, "provider", provider.Default().Name, "the `kind` of server: "+providerChoices())
 	flags.StringArrayVar(&e.urls, "url", nil,
 		"the base `URL`, once for each replica (default: the provider's own, where it has only one)")
 	flags.StringVar(&e.model, "model", "",

@@ -146,7 +146,8 @@ script can capture it.`,
 		},
 	}
 	cmd.Flags().StringVar(&note, "note", "", "a `text` that says what the key is for")
-	cmd.Flags().StringVar(&expiresIn, "expires-in", "", "the key's `lifetime` (default: '90d', or the longest that you may ask for if that is shorter)")
+	cmd.Flags().StringVar(&expiresIn, "expires-in", "",
+		"the key's `lifetime` (default: '90d', or the longest that you may ask for if that is shorter)")
 	cmd.Flags().StringSliceVar(&pairs, "tag", nil,
 		"a tag that all the key's calls have, as `KEY=VALUE`; may be repeated")
 	cmd.Flags().StringSliceVar(&services, "service", nil,

@@ -30,7 +30,8 @@ var resourceHelp = map[state.Kind]struct{ columns, example string }{
 	},
 	state.Services: {
 		"aliases destinations.#.endpoint fallbacks.#.endpoint mcp.url can_query",
-		"chat 'destinations=[shared]' 'can_query=[everyone]' rate_limits.user_default.qpm=20",
+		"chat 'destinations=[shared]' 'can_query=[everyone]' rate_limits.user_default.qpm=20\n" +
+			`  spillway services set chat 'rate_limits.users.ana@example\.com={qpm: 100, tpm: 50000}'`,
 	},
 	state.Users:             {"workspace groups", "ana@example.com 'groups=[research]'"},
 	state.ServicePrincipals: {"workspace groups", "nightly workspace=batch"},
