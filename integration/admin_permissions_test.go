@@ -89,7 +89,7 @@ var kinds = map[string]struct {
 
 func TestPermissionsOfEveryRouteAndRole(t *testing.T) {
 	t.Parallel()
-	g := startGateway(t, managedWithLadder("http://127.0.0.1:1"))
+	g := startOnWarmEnvoy(t, managedWithLadder("http://127.0.0.1:1"))
 	table, lists := maps.Clone(permissions), []string{}
 	for kind, k := range kinds {
 		all, it := "/"+kind, `{"name":"it",`+k.fields+"}"

@@ -35,7 +35,7 @@ func managedWithLadder(url string) string {
 func TestEverythingCanBeSetUpThroughTheAdminAPI(t *testing.T) {
 	t.Parallel()
 	p := startProvider(t, simulator.Options{})
-	g := startGateway(t, managedWithLadder(p.URL))
+	g := startOnWarmEnvoy(t, managedWithLadder(p.URL))
 	for _, path := range []string{"/healthz", "/readyz"} {
 		send(http.MethodGet, g.Admin+path, "", "").expect(t, 200)
 	}

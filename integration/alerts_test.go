@@ -31,7 +31,7 @@ func TestAlertsArePostedOnceAcrossRestarts(t *testing.T) {
 		testenv.Eventually(t, kind, func() bool { return strings.Contains(posts.String(), kind) })
 	}
 	p := startProvider(t, simulator.Options{Hook: always(simulator.Behaviour{InputTokens: 45_000, OutputTokens: 10})})
-	g := startGateway(t, monitored(p)+"alerts: {signing_key: signing-secret, webhook_url: '"+hook.URL+"/path-secret'}")
+	g := startOnWarmEnvoy(t, monitored(p)+"alerts: {signing_key: signing-secret, webhook_url: '"+hook.URL+"/path-secret'}")
 	heard("reservation_ending")
 
 	// The pool serves the first call for nothing, and each of the others costs 45.01 of the 100.

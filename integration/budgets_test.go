@@ -80,7 +80,7 @@ func TestParallelCallsThatFallBackKeepToABudget(t *testing.T) {
 		}
 		return simulator.Behaviour{Status: http.StatusServiceUnavailable}
 	}})
-	g := startGateway(t, poolAndShared(down, gatedProvider(t, gate), reserve(5000))+dollarBudget)
+	g := startOnWarmEnvoy(t, poolAndShared(down, gatedProvider(t, gate), reserve(5000))+dollarBudget)
 	running := fillBudget(t, func(int) reply { return g.chat(ana, "chat", halfADollar) })
 	close(gate)
 	(<-running).expect(t, http.StatusOK)

@@ -68,6 +68,7 @@ func TestClouds(t *testing.T) {
 		"SIMULATOR", startProvider(t, simulator.Options{}).URL, "TODAY", time.Now().UTC().Format(time.DateOnly))
 	g := cloudsGateway{newGateway(t, fill.Replace(cloudsConfig)), clouds}
 	g.env = clouds.environment()
+	g.borrowEnvoy()
 	g.start()
 
 	t.Run("each cloud takes its credential and its tiers", g.testTiers)

@@ -24,10 +24,21 @@ type browser struct {
 	status int64
 }
 
+// costlyFeatures of Chromium change nothing that a page shows, and would double the CPU that each takes to load.
+// The first two are chromedp's own choice. The others draw the window's controls, or prepare for the next page.
+const costlyFeatures = "Translate,BlinkGenPropertyTrees,InitialWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup," +
+	"WebUIReloadButton,PreloadTopChromeWebUI,OptimizationHints,AutofillServerCommunication,MediaRouter,PaintHolding," +
+	"RenderDocument,SpareRendererForSitePerProcess"
+
+// startBrowser is for a test that never goes back, and so needs no page to be kept.
 func startBrowser(tb testing.TB) *browser {
+	return startBrowserWithout(tb, costlyFeatures+",BackForwardCache")
+}
+
+func startBrowserWithout(tb testing.TB, features string) *browser {
 	// chromedp adds --no-sandbox by itself, and only for root.
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Program(tb, "chromium")), chromedp.StartTimeout(time.Minute),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
+		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-features", features))
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	tb.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)

@@ -67,7 +67,7 @@ type extremes struct {
 func startExtremes(tb testing.TB) extremes {
 	database := filepath.Join(tb.TempDir(), "spillway.db")
 	x := extremes{requestID: recordExtremeCalls(tb, database)}
-	x.gateway = startGateway(tb, "viewers: [user:bob]\n", "--database", database)
+	x.gateway = startOnWarmEnvoy(tb, "viewers: [user:bob]\n", "--database", database)
 	fill := strings.NewReplacer("$model", longModel, "$service", longService, "$reserved", longReserved, "$shared", longShared, "$budget", longBudget,
 		"$group", longGroup, "$directory", directoryGroup, "$user", longUser, "$url", startProvider(tb, simulator.Options{}).URL).Replace
 	post := func(path, body string, headers ...string) reply {

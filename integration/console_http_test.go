@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/spillway-gateway/spillway/internal/testenv"
+	"github.com/spillway-gateway/spillway/internal/db/dbtest"
 )
 
 // session talks to the console without a browser, to send what no page would and to read headers.
@@ -82,7 +82,7 @@ func shows(tb testing.TB, page reply, texts ...string) {
 
 func TestConsoleSessions(t *testing.T) {
 	t.Parallel()
-	database := testenv.Postgres(t).URL
+	database := dbtest.PostgresURL(t)
 	g, _ := startConsole(t, "", "--database", database)
 	nobody := session{g: g}
 

@@ -23,7 +23,7 @@ type journey struct {
 
 func TestConsoleLeadsFromNothingToAPurchase(t *testing.T) {
 	t.Parallel()
-	j := journey{startBrowser(t), startGateway(t, "users: []\n"), startProvider(t, simulator.Options{OutputTokens: 4})}
+	j := journey{startBrowser(t), startOnWarmEnvoy(t, "users: []\n"), startProvider(t, simulator.Options{OutputTokens: 4})}
 	j.getsAnAdmin()
 	j.makesAFirstCall()
 	j.welcomesAMember()

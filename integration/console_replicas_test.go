@@ -21,6 +21,7 @@ import (
 	"github.com/chromedp/cdproto/security"
 	"github.com/chromedp/chromedp"
 
+	"github.com/spillway-gateway/spillway/internal/db/dbtest"
 	"github.com/spillway-gateway/spillway/internal/testenv"
 )
 
@@ -75,13 +76,14 @@ type fleetConsole struct {
 }
 
 func startFleetConsole(t *testing.T) *fleetConsole {
-	database := testenv.Postgres(t).URL
-	g, p := startConsole(t, "", "--database", database)
+	database := dbtest.PostgresURL(t)
+	g, p := startConsoleBy(t, startOnWarmEnvoy, "", "--database", database)
 	replica := &gateway{tb: t, Config: g.Config, flags: []string{"--database", database, "--data", t.TempDir()}}
 	// Replicas need the same secret key, to open what either has stored.
 	secretKey := strings.Repeat("k", 32)
 	check(t, os.WriteFile(filepath.Join(filepath.Dir(g.Config), "spillway.data", "secret.key"), []byte(secretKey), 0o600))
 	replica.env = []string{"SPILLWAY_SECRET_KEY=" + secretKey}
+	replica.borrowEnvoy()
 	replica.start()
 	l := &balancer{tb: t}
 	for i, one := range []*gateway{g, replica} {
@@ -98,7 +100,7 @@ func startFleetConsole(t *testing.T) *fleetConsole {
 	front.Config.ErrorLog = log.New(io.Discard, "", 0)
 	front.StartTLS()
 	t.Cleanup(front.Close)
-	b := startBrowser(t).trustingTestServers()
+	b := startBrowserWithout(t, costlyFeatures).trustingTestServers()
 	return &fleetConsole{browser: b, g: g, replica: replica, provider: p, balancer: l, root: front.URL + "/console/"}
 }
 

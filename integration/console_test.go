@@ -17,8 +17,15 @@ import (
 
 // startConsole runs a gateway whose file owns the service chat, and whose database owns the service notes.
 func startConsole(tb testing.TB, more string, flags ...string) (*gateway, *provider) {
+	return startConsoleBy(tb, startGateway, more, flags...)
+}
+
+// starter is startGateway or startOnWarmEnvoy.
+type starter func(tb testing.TB, yaml string, flags ...string) *gateway
+
+func startConsoleBy(tb testing.TB, start starter, more string, flags ...string) (*gateway, *provider) {
 	p := startProvider(tb, simulator.Options{})
-	g := startGateway(tb, `
+	g := start(tb, `
 models:
   - name: glm
     price: {input: 0.60, output: 2.20}
@@ -34,7 +41,7 @@ services:
 
 func TestConsoleReservesServesAndLimits(t *testing.T) {
 	t.Parallel()
-	g, p := startConsole(t, "")
+	g, p := startConsoleBy(t, startOnWarmEnvoy, "")
 	b := startBrowser(t).signIn(g, admin).press("Services").press("New model service")
 
 	// 100 x (1000 + 1000 x 0.1 + 4 x 500) / 3900 is 79.5 units.

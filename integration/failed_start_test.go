@@ -32,7 +32,7 @@ func TestAStartThatFailsRecordsNothingOfItsFile(t *testing.T) {
 	defer func() { _ = listener.Close() }()
 	taken := listener.Addr().String()
 	for _, flags := range [][]string{
-		{"--admin", taken},
+		{"--no-bypass", "--admin", taken},
 		{"--no-envoy", "--grpc", freeSocket(t), "--admin", taken},
 		{"--no-envoy", "--grpc", taken},
 	} {

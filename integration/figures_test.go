@@ -94,7 +94,7 @@ func TestEachFigureHasOneSource(t *testing.T) {
 	t.Parallel()
 	awayFromMidnight()
 	file := figuresFile(t)
-	g := startGateway(t, file)
+	g := startOnWarmEnvoy(t, file)
 	reserved := callEveryWay(t, g)
 	spilled := 20 - reserved
 	s, o := openSession(g, admin), operator{g, admin}

@@ -49,11 +49,13 @@ type gateway struct {
 	flags []string
 	// env is added to the environment.
 	env []string
+	// borrowed is set if Spillway starts no Envoy of its own.
+	borrowed *warmEnvoy
 	*process
 }
 
 // startGateway runs Spillway until the test ends. The version line and people are added to yaml.
-// A service with a fallback or with priority costs each start seconds of CPU, in which Envoy compiles the guard.
+// A service with a fallback or with priority costs each start seconds of CPU, which startOnWarmEnvoy saves.
 func startGateway(tb testing.TB, yaml string, flags ...string) *gateway {
 	tb.Helper()
 	g := newGateway(tb, yaml, flags...)
@@ -92,19 +94,28 @@ var readyLines = regexp.MustCompile(`Clients +(http\S+)\s+Admin +(http\S+)`)
 // start runs the process, again if it has stopped: on new ports, with the same file and data.
 func (g *gateway) start() {
 	g.tb.Helper()
+	if g.borrowed != nil {
+		g.borrowed.serve(g.tb, func() { g.launch(g.command()) })
+		return
+	}
 	g.launch(g.command())
 }
 
 func (g *gateway) command() *exec.Cmd {
 	g.tb.Helper()
-	// With port 0, another test could take the clients' port before Envoy opens it.
-	args := append([]string{
-		"run", "--config", g.Config, "--listen", freeAddress(g.tb), "--admin", "127.0.0.1:0",
-		"--envoy", testenv.Envoy(g.tb), "--envoy-workers", "1", "--drain", "2s",
-	}, slices.Concat(g.bypassFlags(), g.flags)...)
+	args := slices.Concat([]string{"run", "--config", g.Config, "--admin", "127.0.0.1:0", "--drain", "2s"}, g.envoyFlags(), g.flags)
 	cmd := spillway(g.tb, args...)
 	cmd.Env = append(cmd.Env, g.env...)
 	return cmd
+}
+
+func (g *gateway) envoyFlags() []string {
+	if e := g.borrowed; e != nil {
+		// The listener keeps the module loaded between tests by way of the bypass.
+		return []string{"--no-envoy", "--grpc", e.grpc(), "--listen", e.address, "--no-bypass=" + strconv.FormatBool(*bypassIn == "none")}
+	}
+	// With port 0, another test could take the clients' port before Envoy opens it.
+	return append([]string{"--listen", freeAddress(g.tb), "--envoy", testenv.Envoy(g.tb), "--envoy-workers", "1"}, g.bypassFlags()...)
 }
 
 var bypassIn = flag.String("bypass", "ladders", "the gateways whose streams take the bypass: all, none, or those with ladders")
@@ -148,22 +159,43 @@ func (g *gateway) stop(signal syscall.Signal) int {
 	return g.process.stop(signal)
 }
 
+// log is all that Spillway and its Envoy have printed.
+func (g *gateway) log() string {
+	if g.borrowed != nil {
+		return g.process.log() + g.borrowed.logSinceLent()
+	}
+	return g.process.log()
+}
+
 // envoyAdmin gets a page of Envoy's admin interface, such as /config_dump.
 func (g *gateway) envoyAdmin(path string) string {
 	g.tb.Helper()
-	socket := regexp.MustCompile(`admin_socket=(\S+)`).FindStringSubmatch(g.log())[1]
+	page, err := askEnvoy(g.envoyAdminSocket(), path)
+	check(g.tb, err)
+	return page
+}
+
+func (g *gateway) envoyAdminSocket() string {
+	if g.borrowed != nil {
+		return g.borrowed.adminSocket()
+	}
+	return regexp.MustCompile(`admin_socket=(\S+)`).FindStringSubmatch(g.log())[1]
+}
+
+func askEnvoy(adminSocket, path string) (string, error) {
 	client := http.Client{Transport: &http.Transport{
 		DisableKeepAlives: true,
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return (&net.Dialer{}).DialContext(ctx, "unix", socket)
+			return (&net.Dialer{}).DialContext(ctx, "unix", adminSocket)
 		},
 	}}
 	resp, err := client.Get("http://envoy" + path)
-	check(g.tb, err)
+	if err != nil {
+		return "", err
+	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(resp.Body)
-	check(g.tb, err)
-	return string(body)
+	return string(body), err
 }
 
 // envoyPID is the process id of the Envoy that the gateway started first.

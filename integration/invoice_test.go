@@ -264,7 +264,7 @@ func TestEveryChargeReachesTheRowAndTheBudget(t *testing.T) {
 	t.Parallel()
 	listFile, err := filepath.Abs(ownPriceList)
 	check(t, err)
-	s := startStageFrom(t, `
+	s := newStage(t, `
 price_list: `+listFile+`
 budgets: [{name: all, for: "group:research", amount: 100, per: month}]
 endpoints:
@@ -278,6 +278,7 @@ services:
   - {name: poet, can_query: [everyone], destinations: [poet]}
   - {name: painter, can_query: [everyone], destinations: [painter]}
 `, "", "", nil)
+	s.start()
 	forEach(t, ownInvoices, func(t *testing.T, i ownInvoice) {
 		r := s.ask(i.form, s.scripted(playing(http.StatusOK, i.form.stream, i.response, 37))...)
 		row := s.rowOf(t, r.expect(t, http.StatusOK).ID())

@@ -261,7 +261,7 @@ services:
   - {name: other, destinations: [second], fallbacks: [third]}
   - {name: chat, can_query: [everyone], destinations: [first], fallbacks: [` + fallbacks + `]}`
 	}
-	g := startGateway(t, file(""))
+	g := startOnWarmEnvoy(t, file(""))
 	g.chat(ana, "chat", `"stream":true`).expect(t, http.StatusOK, "x-spillway-endpoint", "first")
 	g.edit(file("second"))
 	g.chat(ana, "chat", `"stream":true`).expect(t, http.StatusOK, "x-spillway-endpoint", "second", "x-spillway-reason", "upstream_error")

@@ -84,7 +84,7 @@ func TestThreeLaneLadder(t *testing.T) {
 					s, first.URL, c.middle, last.URL, c.trust)
 				services += fmt.Sprintf("\n  - {name: %[1]s, can_query: [everyone], destinations: [%[1]s1], fallbacks: [%[1]s2, {endpoint: %[1]s3, tier: priority}]}", s)
 			}
-			g := startGateway(t, "endpoints:"+endpoints+"\nservices:"+services)
+			g := startOnWarmEnvoy(t, "endpoints:"+endpoints+"\nservices:"+services)
 
 			for service, prompt := range map[string]string{"small": "Hello", "large": strings.Repeat("long words ", 2_000_000)} {
 				r := g.post(ana, chatPath, promptBody(service, prompt)).expect(t, http.StatusOK,
@@ -140,7 +140,7 @@ func TestLaneRestsForAsLongAsItAsks(t *testing.T) {
 		}
 		return simulator.Behaviour{}
 	}})
-	g := startGateway(t, twoLanes(first, startProvider(t, simulator.Options{}), ""))
+	g := startOnWarmEnvoy(t, twoLanes(first, startProvider(t, simulator.Options{}), ""))
 
 	g.chat(ana, "chat", `"user":"wait 300"`).expect(t, http.StatusOK, "x-spillway-endpoint", "second")
 	testenv.Eventually(t, "the lane to be probed", func() bool { return g.chat(ana, "chat").Header.Get("x-spillway-endpoint") == "first" })
@@ -157,7 +157,7 @@ func TestAServersErrorFallsBackAndACallersDoesNot(t *testing.T) {
 	first := startProvider(t, simulator.Options{Hook: func(c *simulator.Call) simulator.Behaviour {
 		return simulator.Behaviour{Status: int(gjson.Get(c.Body, "seed").Int())}
 	}})
-	g := startGateway(t, twoLanes(first, startProvider(t, simulator.Options{}), ""))
+	g := startOnWarmEnvoy(t, twoLanes(first, startProvider(t, simulator.Options{}), ""))
 	g.chat(ana, "chat", `"seed":500`).expect(t, http.StatusOK, "x-spillway-reason", "upstream_error")
 	g.chat(ana, "chat", `"seed":400`).expect(t, http.StatusBadRequest, "x-spillway-endpoint", "first")
 	g.chat(ana, "chat", `"seed":529`).expect(t, http.StatusOK, "x-spillway-endpoint", "second")
@@ -180,17 +180,15 @@ func TestStreamFallsBackFromABad200(t *testing.T) {
 		services += fmt.Sprintf(`
   - {name: %[1]s, can_query: [everyone], destinations: [%[1]s], fallbacks: [second], first_token_timeout: 4s}`, name)
 	}
-	g := startGateway(t, endpoints+services)
-	for name := range cases {
-		inParallel(t, name, func(t *testing.T) {
-			r := g.chat(ana, name, `"stream":true`).expect(t, http.StatusOK, "x-spillway-endpoint", "second")
-			row, used := g.rowOf(t, r.ID()), second.call(r.ID()).Usage
-			whole := !strings.Contains(r.Body, "error") && strings.HasSuffix(r.Body, "[DONE]\n\n")
-			if !whole || len(row.Attempts) != 2 || row.OutputTokens != int64(used.Output) {
-				t.Errorf("the client got %v, and the row is %+v", r, row)
-			}
-		})
-	}
+	g := startOnWarmEnvoy(t, endpoints+services)
+	forEachNamed(t, cases, func(t *testing.T, name string, _ simulator.Behaviour) {
+		r := g.chat(ana, name, `"stream":true`).expect(t, http.StatusOK, "x-spillway-endpoint", "second")
+		row, used := g.rowOf(t, r.ID()), second.call(r.ID()).Usage
+		whole := !strings.Contains(r.Body, "error") && strings.HasSuffix(r.Body, "[DONE]\n\n")
+		if !whole || len(row.Attempts) != 2 || row.OutputTokens != int64(used.Output) {
+			t.Errorf("the client got %v, and the row is %+v", r, row)
+		}
+	})
 }
 
 // readEvent returns the next data line of a stream.
@@ -219,7 +217,7 @@ func TestNothingIsRetriedOnceTheClientHasAByte(t *testing.T) {
 	gate := make(chan struct{})
 	first := startProvider(t, simulator.Options{Hook: always(simulator.Behaviour{Gate: gate, GateAfter: 3, CutAfter: 5})})
 	second := startProvider(t, simulator.Options{})
-	g := startGateway(t, twoLanes(first, second, ""))
+	g := startOnWarmEnvoy(t, twoLanes(first, second, ""))
 	resp := g.openStream(t, "chat")
 	close(gate)
 	r := finish(resp, nil)
@@ -236,7 +234,7 @@ func streamsTimeOutOnSilenceOnly(t *testing.T) {
 	// The trickle outlasts Envoy's default route timeout of 15 s, and both of the service's own timeouts.
 	trickle := startProvider(t, simulator.Options{OutputTokens: 170, PerToken: 100 * time.Millisecond})
 	silent := startProvider(t, simulator.Options{Hook: always(simulator.Behaviour{Silent: true})})
-	g := startGateway(t, twoLanes(trickle, trickle, ", idle_timeout: 10s, first_token_timeout: 9s"))
+	g := startOnWarmEnvoy(t, twoLanes(trickle, trickle, ", idle_timeout: 10s, first_token_timeout: 9s"))
 	resp := g.openStream(t, "chat")
 	g.edit(twoLanes(silent, silent, ", idle_timeout: 1s"))
 
@@ -252,7 +250,7 @@ func streamsTimeOutOnSilenceOnly(t *testing.T) {
 func TestDestinationsSplitByPercent(t *testing.T) {
 	t.Parallel()
 	a, b := startProvider(t, simulator.Options{}), startProvider(t, simulator.Options{})
-	g := startGateway(t, twoLanes(a, b, "")+`
+	g := startOnWarmEnvoy(t, twoLanes(a, b, "")+`
   - {name: split, can_query: [everyone], destinations: [{endpoint: first, percent: 80}, {endpoint: second, percent: 20}]}`)
 	toSecond := 0
 	for range 1000 {

@@ -86,7 +86,7 @@ func TestEachLaneGetsOnlyItsOwnHeadersAndOptions(t *testing.T) {
 		services += fmt.Sprintf("  - {name: s%[1]d, can_query: [everyone], destinations: [%[2]s%[1]d], fallbacks: [%[3]s%[1]d]}\n",
 			i, orders[i%2][0], orders[i%2][1])
 	}
-	g := startGateway(t, endpoints+fmt.Sprintf(`  - {name: claude, model: m, provider: anthropic, url: '%[1]s/claude'}
+	g := startOnWarmEnvoy(t, endpoints+fmt.Sprintf(`  - {name: claude, model: m, provider: anthropic, url: '%[1]s/claude'}
   - {name: gemini, model: m, provider: gemini, url: '%[1]s/gemini'}
 %[2]s  - {name: agents, can_query: [everyone], destinations: [claude], fallbacks: [gemini]}
   - {name: google, can_query: [everyone], destinations: [gemini], fallbacks: [claude]}

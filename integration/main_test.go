@@ -12,13 +12,14 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/spillway-gateway/spillway/internal/db/dbtest"
 	"github.com/spillway-gateway/spillway/internal/testenv"
 )
 
 // testsPerCore is the default of -parallel. Go's own is 1, but these tests wait more than they compute.
 const testsPerCore = 3
 
-// buildFolder holds the binary under test.
+// buildFolder holds the binary under test, and the warm Envoys' sockets.
 var buildFolder string
 
 func TestMain(m *testing.M) {
@@ -27,7 +28,8 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 	defer os.RemoveAll(buildFolder)
-	m.Run()
+	defer stopIdleEnvoys()
+	dbtest.Main(m)
 }
 
 func setUp() (err error) {

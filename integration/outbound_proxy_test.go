@@ -82,6 +82,7 @@ services:
   - {name: failing, can_query: [everyone], destinations: [misnamed], fallbacks: [untrusted, denied, direct]}
   - {name: tools, can_query: [everyone], mcp: {url: 'http://plain.test:8000/tools'}}`, ca, plain.URL))
 	g.env = proxyVariables(strings.Replace(serve(t, proxy).URL, "127.0.0.1", "localhost", 1), "other.test")
+	g.borrowEnvoy()
 	g.start()
 
 	reached := func(lane, host string, r reply) {

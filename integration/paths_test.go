@@ -105,7 +105,7 @@ func (s *pathsStage) served(t *testing.T, err error, sent, cost string) ledger.C
 func TestMorePaths(t *testing.T) {
 	t.Parallel()
 	idp, p := oidctest.Start(t), &everyPath{}
-	g := startGateway(t, fmt.Sprintf(`
+	g := startOnWarmEnvoy(t, fmt.Sprintf(`
 models:
   - {name: text, price: {input: 1, output: 10}}
   - {name: media, price: {input: 0, output: 0, per_use: {image: 0.04, second: 0.0001, character: 0.001}}}

@@ -49,7 +49,7 @@ func gatewayTellsAReplaysProgress(t *testing.T, g *gateway) {
 
 func TestExplainShowsOnlyAdminsWhatOthersHaveSpent(t *testing.T) {
 	t.Parallel()
-	g := startGateway(t, planned("http://127.0.0.1:1")+`budgets:
+	g := startOnWarmEnvoy(t, planned("http://127.0.0.1:1")+`budgets:
   - {name: all, for: "service:chat", amount: 100, per: month}
   - {name: own, for: "user:cat", amount: 10, per: month}
 `)

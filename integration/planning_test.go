@@ -35,7 +35,7 @@ services:
 func startPlanned(t *testing.T) (g *gateway, yaml string, tokens int64) {
 	p := startProvider(t, simulator.Options{})
 	yaml = planned(p.URL)
-	g = startGateway(t, yaml)
+	g = startOnWarmEnvoy(t, yaml)
 	for _, endpoint := range []string{"pool", "big-pool"} {
 		g.api(admin, "POST", "/reservations", `{"name":"bought","units":50,"term":"1_month","endpoint":"`+endpoint+`"}`).expect(t, 201)
 	}

@@ -31,7 +31,7 @@ func TestPriorityOrStandardAndToldWhy(t *testing.T) {
 	}})
 	url := "model: m, url: '" + p.URL + "/v1'"
 	// A burst of 1,000 minutes makes each rate a thousandth of its bucket, too slow to matter.
-	g := startGateway(t, `
+	g := startOnWarmEnvoy(t, `
 endpoints:
   - {name: tiered, `+url+`, burst: 1000m, tpm: 20, priority: {tpm: 4, tpm_per_workspace: 1, workspaces: {batch: 9}}}
   - {name: contended, `+url+`, burst: 1000m, tpm: 5, priority: {}}
@@ -76,7 +76,7 @@ func TestCallsWaitForASlotWithPriorityFirst(t *testing.T) {
 		return simulator.Behaviour{}
 	}})
 	defer close(release)
-	g := startGateway(t, `
+	g := startOnWarmEnvoy(t, `
 endpoints:
   - {name: e, model: m, url: '`+p.URL+`/v1', priority: {}, max_concurrent: 1, max_wait: 1m}
   - {name: brief, model: m, url: '`+p.URL+`/v1', max_concurrent: 1, max_wait: 200ms}
@@ -144,7 +144,7 @@ func offerTwiceTheCapacity(t *testing.T, gap time.Duration) (priority, standard 
 	p := startProvider(t, simulator.Options{
 		Priority: true, OutputTokens: 100, FirstToken: 5 * gap, TokensPerMinute: capacity, Burst: burst,
 	})
-	g := startGateway(t, fmt.Sprintf(`
+	g := startOnWarmEnvoy(t, fmt.Sprintf(`
 endpoints: [{name: e, model: m, url: '%s/v1', tpm: %d, burst: %v, priority: {}}]
 services: [{name: chat, can_query: [everyone], destinations: [e]}]`, p.URL, capacity, burst))
 
@@ -189,7 +189,7 @@ func TestFallbackToAnEndpointThatFilledUpMeanwhileKeepsToItsSlots(t *testing.T) 
 			return simulator.Behaviour{Status: status}
 		}})
 	}
-	g := startGateway(t, `
+	g := startOnWarmEnvoy(t, `
 endpoints:
   - {name: first, model: m, url: '`+holding(refuse, http.StatusTooManyRequests).URL+`/v1'}
   - {name: narrow, model: m, url: '`+holding(finishCall, 0).URL+`/v1', max_concurrent: 1, max_wait: 100ms}

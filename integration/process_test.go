@@ -53,8 +53,8 @@ type process struct {
 	output lockedBuffer
 }
 
-// startProcess runs cmd, and sends it the signal quit when the test ends.
-func startProcess(tb testing.TB, cmd *exec.Cmd, quit syscall.Signal) *process {
+// spawn runs cmd until it is stopped.
+func spawn(tb testing.TB, cmd *exec.Cmd) *process {
 	tb.Helper()
 	p := &process{cmd: cmd, exited: make(chan struct{})}
 	cmd.Stdout, cmd.Stderr = &p.output, &p.output
@@ -63,6 +63,13 @@ func startProcess(tb testing.TB, cmd *exec.Cmd, quit syscall.Signal) *process {
 		_ = cmd.Wait() // ProcessState says the same.
 		close(p.exited)
 	}()
+	return p
+}
+
+// startProcess runs cmd, and sends it the signal quit when the test ends.
+func startProcess(tb testing.TB, cmd *exec.Cmd, quit syscall.Signal) *process {
+	tb.Helper()
+	p := spawn(tb, cmd)
 	tb.Cleanup(func() {
 		// The test may have left it paused, or have stopped it already.
 		_ = cmd.Process.Signal(syscall.SIGCONT)

@@ -96,7 +96,7 @@ func billTraffic(g *gateway, p *provider) map[string]map[string]bill {
 func TestReportsEqualTheProvidersBill(t *testing.T) {
 	t.Parallel()
 	p := startProvider(t, simulator.Options{Priority: true, CachedFraction: 0.3})
-	g := startGateway(t, billed(p.URL))
+	g := startOnWarmEnvoy(t, billed(p.URL))
 	o, bills := operator{g, admin}, billTraffic(g, p)
 	total := bills["endpoint"]["shared"]
 
@@ -186,7 +186,7 @@ func TestATagCannotSteerATerminal(t *testing.T) {
 
 func TestExplainAgreesWithTheNextCall(t *testing.T) {
 	t.Parallel()
-	g := startGateway(t, billed(startProvider(t, simulator.Options{Priority: true}).URL))
+	g := startOnWarmEnvoy(t, billed(startProvider(t, simulator.Options{Priority: true}).URL))
 	own, boss := operator{g, cat}, operator{g, admin}
 	var last reply
 	for left := int64(2); left >= 0; left-- {

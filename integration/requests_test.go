@@ -79,7 +79,7 @@ func TestRequestsAreRefusedAbove32MiB(t *testing.T) {
 	t.Parallel()
 	const limit = 32 << 20
 	first := startProvider(t, simulator.Options{Hook: always(simulator.Behaviour{Status: http.StatusTooManyRequests})})
-	g := startGateway(t, twoLanes(first, startProvider(t, simulator.Options{}), ""))
+	g := startOnWarmEnvoy(t, twoLanes(first, startProvider(t, simulator.Options{}), ""))
 	sized := func(size int) string {
 		return promptBody("chat", strings.Repeat("a", size-len(promptBody("chat", ""))))
 	}

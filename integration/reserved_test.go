@@ -61,7 +61,7 @@ func (g *gateway) reservedUntilSpill(tb testing.TB, key string, want int) reply 
 func TestReservationSpillsOnlyToFallbacks(t *testing.T) {
 	t.Parallel()
 	pool, shared := startProvider(t, weighs1000), startProvider(t, weighs1000)
-	g := startGateway(t, poolAndShared(pool, shared, reserve(50)))
+	g := startOnWarmEnvoy(t, poolAndShared(pool, shared, reserve(50)))
 
 	g.post(ana, chatPath, chatBody("chat"), "x-spillway-capacity", "never-reserved").
 		expect(t, http.StatusOK, "x-spillway-tier", "standard", "x-spillway-reason", "caller_choice")
@@ -80,7 +80,7 @@ func TestReservationSpillsOnlyToFallbacks(t *testing.T) {
 func TestSharesKeepAGroupsFloor(t *testing.T) {
 	t.Parallel()
 	p := startProvider(t, weighs1000)
-	g := startGateway(t, poolAndShared(p, p, reserve(100)+", shares: {ops: 1}"))
+	g := startOnWarmEnvoy(t, poolAndShared(p, p, reserve(100)+", shares: {ops: 1}"))
 	// Whoever has no share borrows the upper half of 12,000, and the rest is kept.
 	borrowed := 0
 	for g.chat(ana, "chat").Header.Get("x-spillway-tier") == "reserved" && borrowed < 20 {
@@ -99,7 +99,7 @@ func TestSpentBudgetStopsTheSpill(t *testing.T) {
 	p := startProvider(t, weighs1000)
 	// A metered call costs 0.0017.
 	yaml := poolAndShared(p, p, reserve(50)) + "budgets: [{name: team, for: 'group:research', amount: 0.003, per: month}]"
-	g := startGateway(t, yaml)
+	g := startOnWarmEnvoy(t, yaml)
 	metered := func(key string) reply {
 		return g.post(key, chatPath, chatBody("chat"), "x-spillway-capacity", "never-reserved")
 	}
@@ -156,7 +156,7 @@ services:
 	}
 	// A busy machine may apply the edit too late, and is then given more time.
 	for lead := 4 * time.Second; ; lead *= 2 {
-		g = startGateway(t, yaml("", ""))
+		g = startOnWarmEnvoy(t, yaml("", ""))
 		change = time.Now().UTC().Add(lead).Truncate(time.Second)
 		ending, ends := endingAt(change)
 		starting := "term: 1_month, start: " + change.Format(time.RFC3339)

@@ -14,7 +14,7 @@ func TestACompanyWithItsOwnGPUsAndAViewer(t *testing.T) {
 	t.Parallel()
 	p := startProvider(t, simulator.Options{})
 	// One call overdraws the owned pool for far longer than the test lasts.
-	g := startGateway(t, fmt.Sprintf(`
+	g := startOnWarmEnvoy(t, fmt.Sprintf(`
 viewers: [service_principal:nightly]
 models:
   - {name: glm, price: {input: 1, output: 2}, unit: {tokens_per_minute: 1000, monthly_price: {1_month: 100}}}

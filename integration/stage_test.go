@@ -143,19 +143,36 @@ SERVICES
 // provider's URL. Below /429 and /500 it always fails with that status.
 func startStage(t *testing.T, endpoints, services string, flags ...string) *stage {
 	t.Helper()
-	return startStageFrom(t, stageYAML, endpoints, services, flags)
+	s := newStage(t, stageYAML, endpoints, services, flags)
+	s.borrowEnvoy()
+	s.start()
+	return s
 }
 
-// startPlainStage is startStage without priority, and so with no ladder of its own. It starts much sooner.
+// startSupervisedStage is startStage with an Envoy that Spillway starts, at the cost that startOnWarmEnvoy describes.
+func startSupervisedStage(t *testing.T, endpoints, services string, flags ...string) *stage {
+	t.Helper()
+	s := newStage(t, stageYAML, endpoints, services, flags)
+	s.start()
+	return s
+}
+
+// startPlainStage is startStage without priority, and so with no ladder of its own. Unless a ladder is added,
+// Spillway starts its own Envoy.
 func startPlainStage(t *testing.T, endpoints, services string, flags ...string) *stage {
 	t.Helper()
-	return startStageFrom(t, withoutPriority(stageYAML), endpoints, services, flags)
+	s := newStage(t, withoutPriority(stageYAML), endpoints, services, flags)
+	if hasLadder.MatchString(endpoints + services) {
+		s.borrowEnvoy()
+	}
+	s.start()
+	return s
 }
 
 // withoutPriority takes the tier from a configuration's endpoints.
 func withoutPriority(yaml string) string { return strings.ReplaceAll(yaml, ", priority: {}", "") }
 
-func startStageFrom(t *testing.T, yaml, endpoints, services string, flags []string) *stage {
+func newStage(t *testing.T, yaml, endpoints, services string, flags []string) *stage {
 	t.Helper()
 	s := &stage{provider: &provider{tb: t}, scripts: &sync.Map{}}
 	mux, usual := http.NewServeMux(), s.simulate(simulator.Behaviour{})
@@ -171,7 +188,7 @@ func startStageFrom(t *testing.T, yaml, endpoints, services string, flags []stri
 	})
 	s.provider.URL = serve(t, mux).URL
 	yaml = strings.NewReplacer("ENDPOINTS", endpoints, "SERVICES", services).Replace(yaml)
-	s.gateway = startGateway(t, strings.NewReplacer("PROVIDER", s.provider.URL, "KEY", stageKey).Replace(yaml), flags...)
+	s.gateway = newGateway(t, strings.NewReplacer("PROVIDER", s.provider.URL, "KEY", stageKey).Replace(yaml), flags...)
 	return s
 }
 
@@ -261,9 +278,17 @@ func (s *stage) billed(t *testing.T, r reply) ledger.Call {
 
 // run runs named tests side by side.
 func (s *stage) run(t *testing.T, tests map[string]func(*testing.T, *stage)) {
-	for name, test := range tests {
-		inParallel(t, name, func(t *testing.T) { test(t, s) })
+	forEachNamed(t, tests, func(t *testing.T, _ string, test func(*testing.T, *stage)) { test(t, s) })
+}
+
+// forEachNamed is forEach for a map of cases. With t.Parallel they would queue behind every other test, and
+// keep their gateway all that time.
+func forEachNamed[C any](t *testing.T, cases map[string]C, test func(t *testing.T, name string, c C)) {
+	var running sync.WaitGroup
+	for name, c := range cases {
+		running.Go(func() { t.Run(name, func(t *testing.T) { test(t, name, c) }) })
 	}
+	running.Wait()
 }
 
 func inParallel(t *testing.T, name string, test func(*testing.T)) {

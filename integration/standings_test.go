@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/spillway-gateway/spillway/internal/db/dbtest"
 	"github.com/spillway-gateway/spillway/internal/demo/simulator"
 	"github.com/spillway-gateway/spillway/internal/identity/oidctest"
 	"github.com/spillway-gateway/spillway/internal/testenv"
@@ -34,7 +35,7 @@ budgets:
   - {name: company, for: everyone, amount: 0.02, per: day}
   - {name: bobs, for: 'user:bob', amount: 0.006, per: week}
 `
-	flags := []string{"--database", testenv.Postgres(t).URL, "--counters", testenv.Redis(t).URL + patientStore}
+	flags := []string{"--database", dbtest.PostgresURL(t), "--counters", testenv.Redis(t).URL + patientStore}
 	a, b := newGateway(t, yaml, flags...), newGateway(t, yaml, flags...)
 	for _, g := range []*gateway{a, b} {
 		g.env = append(g.env, "SPILLWAY_SECRET_KEY="+strings.Repeat("k", 32))

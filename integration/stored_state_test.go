@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/spillway-gateway/spillway/internal/db/dbtest"
 	"github.com/spillway-gateway/spillway/internal/testenv"
 )
 
@@ -65,7 +66,7 @@ func TestStoredState(t *testing.T) {
 	t.Parallel()
 	east, west := &account{name: "east"}, &account{name: "west"}
 	eastURL := serve(t, east).URL
-	g := startGateway(t, `
+	g := startOnWarmEnvoy(t, `
 endpoints:
   - {name: east, model: m, url: "`+eastURL+`"}
   - {name: west, model: m, url: "`+serve(t, west).URL+`"}
@@ -140,7 +141,7 @@ func TestAnIDIsKnownToEveryReplicaAtOnce(t *testing.T) {
 	yaml := `
 endpoints: [{name: east, model: m, url: "` + serve(t, &account{name: "east"}).URL + `"}]
 services: [{name: s, can_query: [everyone], destinations: [east]}]`
-	database := testenv.Postgres(t).URL
+	database := dbtest.PostgresURL(t)
 	one, other := startGateway(t, yaml, "--database", database), startGateway(t, yaml, "--database", database)
 	for range 5 {
 		id := one.post(ana, "/v1/responses", `{"model":"s","input":"Hi"}`).expect(t, 200).JSON("id").Str

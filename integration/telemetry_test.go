@@ -55,7 +55,7 @@ func (g *gateway) awaitMetrics(lines ...string) (page string) {
 func TestMetrics(t *testing.T) {
 	t.Parallel()
 	p := startProvider(t, simulator.Options{OutputTokens: 20})
-	g := startGateway(t, monitored(p))
+	g := startOnWarmEnvoy(t, monitored(p))
 	g.chat(nightly, "chat").expect(t, http.StatusOK, "x-spillway-tier", "reserved")
 	g.chat(nightly, "chat", `"stream":true`).expect(t, http.StatusOK, "x-spillway-tier", "standard")
 	g.chat(nightly, "chat").expect(t, http.StatusTooManyRequests)

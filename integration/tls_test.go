@@ -56,7 +56,7 @@ func TestProviderTLSIsVerified(t *testing.T) {
 	defer misnamed.Close()
 	trusted := filepath.Join(t.TempDir(), "ca.pem")
 	check(t, os.WriteFile(trusted, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: misnamed.Certificate().Raw}), 0o600))
-	g := startGateway(t, fmt.Sprintf(`
+	g := startOnWarmEnvoy(t, fmt.Sprintf(`
 endpoints:
   - {name: public, model: m, url: '%[1]s/v1'}
   - {name: other, model: m, url: '%[1]s/v1', ca_file: %[2]s}
@@ -120,7 +120,7 @@ func TestLargeRequestFallsBackToALaneThatIsSlowToConnect(t *testing.T) {
 	slow.StartTLS()
 	defer slow.Close()
 	full := startProvider(t, simulator.Options{Hook: always(simulator.Behaviour{Status: http.StatusTooManyRequests})})
-	g := startGateway(t, `
+	g := startOnWarmEnvoy(t, `
 endpoints:
   - {name: full, model: m, url: '`+full.URL+`/v1'}
   - {name: slow, model: m, url: '`+slow.URL+`/v1', ca_file: `+ca.CA+`}

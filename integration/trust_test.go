@@ -150,7 +150,7 @@ func TestKeysAndPromptsAreKeptNowhere(t *testing.T) {
 	const prompt, wrongKey, answer = "a-confidential-prompt", "a-mistyped-key-0123456789", "made up reply"
 	secrets := []string{prompt, wrongKey, answer, ana, admin, stageKey}
 	data := t.TempDir()
-	s := startStage(t, "", "", "--data", data, "--log-level", "debug")
+	s := startSupervisedStage(t, "", "", "--data", data, "--log-level", "debug")
 	forEach(t, bothWays(allWires...), func(t *testing.T, f form) {
 		f = f.saying(prompt)
 		for _, r := range []reply{
