@@ -41,7 +41,7 @@ func (b *builder) auth(endpoint config.Path, c *config.Endpoint, e *Endpoint) {
 	case !isOne:
 		b.fail(at, "needs exactly one of aws, google and entra, as in `auth: {entra: {}}`")
 	case e.Provider.Cloud != name:
-		b.fail(at.In(string(name)), "does not go with the provider %s; write `provider: %s`", e.Provider.Name, providerOf[name])
+		b.fail(at.In(string(name)), "does not go with the provider %s; write %s", e.Provider.Name, providersOf(name))
 	case c.UpstreamKey != "" || c.UpstreamKeyFile != "":
 		b.fail(at, "takes the place of a key; remove upstream_key and upstream_key_file, or this")
 	case slices.ContainsFunc(u.Headers, setsHeader):
@@ -62,8 +62,16 @@ func (b *builder) auth(endpoint config.Path, c *config.Endpoint, e *Endpoint) {
 	}
 }
 
-// providerOf has the usual provider of each cloud, for advice.
-var providerOf = map[cloud.Name]string{cloud.AWS: "bedrock", cloud.Google: "vertex", cloud.Entra: "azure"}
+// providersOf names the providers that take a cloud's sign-in, for advice.
+func providersOf(name cloud.Name) string {
+	var settings []string
+	for _, p := range provider.All() {
+		if p.Cloud == name {
+			settings = append(settings, "`provider: "+p.Name+"`")
+		}
+	}
+	return strings.Join(settings, " or ")
+}
 
 func (b *builder) awsIdentity(at config.Path, c *config.AWSAuth, e *Endpoint) *cloud.Identity {
 	u := e.Upstream.URL

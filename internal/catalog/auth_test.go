@@ -98,8 +98,9 @@ endpoints:
 func TestMistakesInAuth(t *testing.T) {
 	const azure, bedrock = "provider: azure, url: 'https://r.openai.azure.com', ", "provider: bedrock, "
 	for fields, want := range map[string]string{
-		azure + "auth: {}":                                                                            "exactly one of",
-		azure + "auth: {entra: {}, aws: {}}":                                                          "exactly one of",
+		azure + "auth: {}":                   "exactly one of",
+		azure + "auth: {entra: {}, aws: {}}": "exactly one of",
+		"provider: vllm, url: 'https://gpus.example', auth: {entra: {}}":                              "write `provider: azure` or `provider: anthropic`",
 		azure + "auth: {google: {}}":                                                                  "write `provider: vertex`",
 		azure + "auth: {entra: {}}, upstream_key: k":                                                  "takes the place of a key",
 		azure + "auth: {entra: {}}, headers: {Authorization: x}":                                      "which auth sets",
