@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"sync"
 
 	"github.com/spillway-gateway/spillway/internal/llmapi"
 )
@@ -13,16 +12,12 @@ import (
 type batch struct {
 	byKey map[llmapi.StateKey][]record
 	size  int
-	// tried is closed, by markTried, once the writer has stored the batch or failed to.
-	tried     chan struct{}
-	markTried func()
+	// stored is closed once the writer has stored the batch.
+	stored chan struct{}
 }
 
 func newBatch() *batch {
-	tried := make(chan struct{})
-	return &batch{
-		byKey: map[llmapi.StateKey][]record{}, tried: tried, markTried: sync.OnceFunc(func() { close(tried) }),
-	}
+	return &batch{byKey: map[llmapi.StateKey][]record{}, stored: make(chan struct{})}
 }
 
 func (b *batch) add(r record) {

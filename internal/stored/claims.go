@@ -11,7 +11,7 @@ import (
 
 var errUnavailable = &llmapi.Error{
 	Status: http.StatusServiceUnavailable, Code: llmapi.CodeStateUnavailable, RetryAfter: time.Second,
-	Message: "Spillway cannot look up the stored state that this call names, since its database is failing. Try again.",
+	Message: "Spillway cannot look up the stored state that this call names, since its database is failing or has just failed. Try again.",
 }
 
 // maxLearned bounds the records that one call adds by naming ids, which a server may have ignored.

@@ -14,14 +14,15 @@
 //     survives the process.
 //   - It joins the open batch. The writer seals that batch, stores it, and tries again until that works.
 //   - Where other processes read the database, the call then waits for the writer, so that the client's next
-//     call finds the record on any of them. It does not wait for a database that is failing.
+//     call finds the record on any of them. Once one has waited in vain, none waits until a write works.
 //   - A batch that grows too large during an outage is dropped from memory, and its journal is set aside.
 //     That is stored later, as are the journals of processes that were killed.
 //
 // # Invariants
 //
-//   - An id counts as never seen only if the database has answered, and no journal is set aside. Otherwise
-//     a call that needs the id is refused, and one that can do without it leaves it out.
+//   - An id counts as never seen only if the database has answered, no journal is set aside, and other
+//     processes have had time to catch up with the last outage. Otherwise a call that needs the id is
+//     refused, and one that can do without it leaves it out.
 //   - A record leaves its batch only once it is in the database, or its journal has been set aside.
 //   - An id may have several owners, since some servers repeat theirs. Each has a record of their own.
 package stored

@@ -42,9 +42,12 @@ type Store struct {
 	longestWait time.Duration
 
 	shared atomic.Bool
-	// failing is set from a write that fails or is slow until the next that works.
+	// failing is set from the time that a call has waited in vain for the writer until the next write that works.
 	failing       atomic.Bool
 	failedLookups atomic.Int64
+	outages       outages
+	// lastFlushFailed belongs to whoever runs flush.
+	lastFlushFailed bool
 
 	wake    chan struct{}
 	stop    context.CancelFunc
@@ -87,6 +90,7 @@ func Open(ctx context.Context, database *db.DB, opts Options) *Store {
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.stop = stop
 	s.workers.Go(func() { s.keepWriting(running) })
+	s.workers.Go(func() { s.keepProbing(running) })
 	s.workers.Go(func() { s.keepPruning(running) })
 	return s
 }
@@ -169,6 +173,7 @@ func (s *Store) find(now time.Time, asker owner, states []llmapi.State) (found f
 	// The batches come first, since a record leaves them for the database.
 	offer := func(r record) { found.offer(asker, r) }
 	hasAll := s.searchBatches(missing, offer)
+	othersMayBeBehind := s.shared.Load() && s.outages.mayHideRecords(now)
 	ctx, cancel := context.WithTimeout(context.Background(), s.longestWait)
 	defer cancel()
 	err := s.table.search(ctx, now, asker, missing, offer)
@@ -180,7 +185,7 @@ func (s *Store) find(now time.Time, asker owner, states []llmapi.State) (found f
 	if err != nil {
 		s.failedLookups.Add(1)
 	}
-	return found, hasAll && err == nil
+	return found, hasAll && !othersMayBeBehind && err == nil
 }
 
 // searchBatches reports whether they have all that is not yet in the database.
@@ -213,13 +218,13 @@ func (s *Store) add(records []record) *batch {
 	return s.open
 }
 
-// await returns once other processes can find the records of b, or the database is seen to fail.
+// await returns once other processes can find the records of b, or the database has failed for longestWait.
 func (s *Store) await(b *batch) {
 	if b == nil || !s.shared.Load() || s.failing.Load() {
 		return
 	}
 	select {
-	case <-b.tried:
+	case <-b.stored:
 	case <-time.After(s.longestWait):
 		s.failing.Store(true)
 	}

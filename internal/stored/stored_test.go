@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -108,6 +109,13 @@ func (w *world) maker(user, endpoint string) Maker {
 
 func (w *world) makes(user, endpoint, fields string) {
 	w.Keep(w.maker(user, endpoint), w.states(fields), nil)
+}
+
+// makesInVain is makes where the database will not take the record.
+func (w *world) makesInVain(user, endpoint, fields string) {
+	w.longestWait = 0
+	w.makes(user, endpoint, fields)
+	w.longestWait = time.Minute
 }
 
 func (w *world) check(user, fields string) (*Claims, *llmapi.Error) {
@@ -239,7 +247,7 @@ func TestAnOutageLetsNoUnknownIDThrough(t *testing.T) {
 	w.makes("ana", "east", response("before"))
 	w.restart()
 	w.breakDatabase()
-	w.makes("ana", "east", response("during"))
+	w.makesInVain("ana", "east", response("during"))
 
 	w.expect("ana", response("during"), atEast)
 	w.expect("bob", response("during"), llmapi.CodeResponseNotFound)
@@ -251,8 +259,53 @@ func TestAnOutageLetsNoUnknownIDThrough(t *testing.T) {
 
 	w.restart()
 	w.mendDatabase()
-	testenv.Eventually(t, "the journal to be stored", func() bool { return w.verdict("ana", response("unseen")) == anywhere })
+	testenv.Eventually(t, "the journal to be stored", func() bool {
+		return w.verdict("ana", response("during")) == atEast
+	})
+	w.stopWorkers()
+	w.flush(t.Context())
+	w.probe(t.Context())
+	w.days.Add(1)
+	w.expect("ana", response("unseen"), anywhere)
 	newWorld(t, w.db, true).expect("bob", response("during"), llmapi.CodeResponseNotFound)
+}
+
+func TestAfterAnOutageNoIDCountsAsUnseenWhileOthersCatchUp(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, d *db.DB) {
+		behind, idle := newWorld(t, d, true), newWorld(t, d, true)
+		behind.stopWorkers()
+		idle.stopWorkers()
+		idle.probe(t.Context())
+		idle.expect("bob", response("unseen"), anywhere)
+
+		behind.breakDatabase()
+		behind.makesInVain("ana", "east", response("during"))
+		idle.probe(t.Context())
+		behind.mendDatabase()
+		idle.expect("bob", response("during"), llmapi.CodeStateUnavailable)
+		idle.probe(t.Context())
+		idle.expect("bob", response("during"), llmapi.CodeStateUnavailable)
+
+		behind.flush(t.Context())
+		idle.expect("bob", response("during"), llmapi.CodeResponseNotFound)
+		idle.expect("ana", response("during"), atEast)
+		idle.days.Add(1)
+		idle.expect("bob", response("unseen"), anywhere)
+	})
+}
+
+func TestAnAnswerWaitsOutABriefOutage(t *testing.T) {
+	w := newWorld(t, dbtest.SQLite(t), true)
+	other := newWorld(t, w.db, true)
+	w.breakDatabase()
+	var mending sync.WaitGroup
+	defer mending.Wait()
+	mending.Go(func() {
+		testenv.Eventually(t, "a write to fail", func() bool { return w.outages.mayHideRecords(w.now()) })
+		w.mendDatabase()
+	})
+	w.makes("ana", "east", response("r"))
+	other.expect("bob", response("r"), llmapi.CodeResponseNotFound)
 }
 
 func TestAFloodPushesOutNobodysOwnership(t *testing.T) {

@@ -70,6 +70,14 @@ func (t *table) storeChunk(ctx context.Context, records []record) error {
 	})
 }
 
+// writeNothing fails if the database cannot be reached, or is read-only.
+func (t *table) writeNothing(ctx context.Context) error {
+	return t.db.Write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `DELETE FROM stored_ids WHERE false`)
+		return err
+	})
+}
+
 // search gives offer the records with these keys that are the asker's, or that another principal owns.
 func (t *table) search(
 	ctx context.Context, now time.Time, asker owner, keys []llmapi.StateKey, offer func(record),

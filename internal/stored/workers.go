@@ -52,11 +52,17 @@ func (s *Store) flush(ctx context.Context) bool {
 	if err == nil {
 		err = s.storeSetAside(ctx)
 	}
-	wasFailing := s.failing.Swap(err != nil)
-	if err != nil && !wasFailing && ctx.Err() == nil {
+	wasFailing := s.lastFlushFailed
+	s.lastFlushFailed = err != nil
+	if err == nil {
+		s.failing.Store(false)
+		return true
+	}
+	s.outages.note(s.now(), err)
+	if !wasFailing && ctx.Err() == nil {
 		s.log.Error("ids of stored state cannot be written to the database, and wait in the data folder", "error", err)
 	}
-	return err == nil
+	return false
 }
 
 // storeBatches stores the batch that has failed before, if there is one, and then the open one.
@@ -67,10 +73,10 @@ func (s *Store) storeBatches(ctx context.Context) error {
 			return nil
 		}
 		err := s.table.store(ctx, b.sorted())
-		b.markTried()
 		if err != nil {
 			return err
 		}
+		close(b.stored)
 		s.dropSealed()
 		if !isRetry {
 			return nil
