@@ -46,6 +46,8 @@ type Provider struct {
 	PublicPath string
 	// RefusesMaxTokens is set if a chat model there may take only max_completion_tokens, whatever it is called.
 	RefusesMaxTokens bool
+	// TakesTemplateSettings is set if a chat call there may have chat_template_kwargs.
+	TakesTemplateSettings bool
 	// CountsBareRequest is set if its countTokens takes a request as it is, and not in generateContentRequest.
 	CountsBareRequest bool
 

@@ -14,6 +14,7 @@ var VLLM = register(&Provider{
 	ExampleURL: "http://127.0.0.1:8000/v1",
 	// llama.cpp and Ollama do.
 	LeavesThinkingUnsigned: true,
+	TakesTemplateSettings:  true,
 
 	rank:     6,
 	apis:     slices.Concat(compatibleAPIs, []llmapi.API{llmapi.Messages}),

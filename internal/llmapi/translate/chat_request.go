@@ -57,7 +57,7 @@ func readChatReasoning(r *request, o object) {
 	settings := o.object("reasoning")
 	settings.drop("exclude")
 	if enabled := settings.boolean("enabled"); enabled != nil {
-		r.reasoning.isOn = enabled.isTrue()
+		r.reasoning.turn(enabled.isTrue())
 	}
 	r.reasoning.setEffort(settings, "effort")
 	r.reasoning.setBudget(settings.number("max_tokens"))
@@ -154,6 +154,9 @@ func writeChatRequest(w *writer, r *request, l *lane) {
 	w.optional("temperature", r.temperature).optional("top_p", r.topP).optional("seed", r.seed)
 	w.optional("presence_penalty", r.presencePenalty).optional("frequency_penalty", r.frequencyPenalty)
 	w.optionalList("stop", r.stop).optionalText("reasoning_effort", text(r.reasoning.asEffort()))
+	if r.reasoning.least.usesTemplate {
+		w.item(`"chat_template_kwargs":{"enable_thinking":false}`)
+	}
 	if r.format.schema.value != nil {
 		w.item(`"response_format":{"type":"json_schema","json_schema":{`).openAIFormat(&r.format).raw("}}")
 	} else if r.format.isJSON {

@@ -31,6 +31,14 @@ var claudeWithBudget = regexp.MustCompile(`claude-(3|[a-z]+-4([-.][015]\b|-20|@|
 
 // claudeThinking writes the member "thinking". It reports whether the model is to think, and any effort to ask for.
 func (w *writer) claudeThinking(r *request, l *lane) (thinks bool, effort string) {
+	if least := r.reasoning.least; r.reasoning.isOff {
+		if least.claudeType != "" {
+			w.key("thinking").raw("{").optionalText("type", text(least.claudeType)).raw("}")
+		}
+		// A model that gets an effort here is one that always thinks.
+		return least.effort != "", least.effort
+	}
+
 	const leastBudget, usualBudget = 1024, 8192
 	maxTokens := r.maxTokensAt(l)
 	// Anthropic refuses to think when a tool is forced, or in the middle of a turn that began without it.

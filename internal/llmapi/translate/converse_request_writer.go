@@ -58,7 +58,7 @@ func (w *converseWriter) modelSettings(r *request, l *lane) (thinks bool, effort
 		if !thinks {
 			w.optional("top_k", r.topK)
 		}
-	case r.reasoning.isOn && bytes.Contains(l.model, []byte("openai.")):
+	case bytes.Contains(l.model, []byte("openai.")):
 		w.optionalText("reasoning_effort", text(asked))
 	}
 	w.endUnlessEmpty("additionalModelRequestFields")

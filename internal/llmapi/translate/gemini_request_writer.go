@@ -178,7 +178,7 @@ func writeGeminiConfig(w *writer, r *request) {
 	switch think := &r.reasoning; {
 	case think.effort == noEffort:
 		w.item(`"thinkingConfig":{"thinkingBudget":0}`)
-	case think.isOn:
+	case think.isOn, think.effort != "":
 		w.item(`"thinkingConfig":{"thinkingBudget":`).int(min(cmp.Or(think.asBudget(), asTheModelLikes), largestForAll))
 		w.key("includeThoughts").bool(think.wantsSummary).raw("}")
 	case think.wantsSummary:

@@ -74,10 +74,11 @@ func readThinking(r *request, thinking object) {
 	isHidden := string(thinking.text("display")) == "omitted"
 	switch string(thinking.text("type")) {
 	case "enabled", "adaptive":
-		r.reasoning.isOn, r.reasoning.wantsSummary = true, !isHidden
+		r.reasoning.turn(true)
+		r.reasoning.wantsSummary = !isHidden
 		r.reasoning.setBudget(thinking.number("budget_tokens"))
-	case "disabled":
-		r.reasoning = reasoning{}
+	case "disabled", "between_tools":
+		r.reasoning.turn(false)
 	default:
 		thinking.refuseValue("type")
 	}

@@ -4,14 +4,16 @@ import "strings"
 
 // reasoning is how much a model is asked to think. An API says it with a word or with a number of tokens.
 type reasoning struct {
-	// isOn is unset if the client turns thinking off, or leaves it to the model.
-	isOn bool
+	// Neither isOn nor isOff is set if the client leaves it to the model.
+	isOn, isOff bool
 	// effort is a word of efforts, "none", or empty.
 	effort string
 	// budget is 0 if the client gave none.
 	budget int64
 	// wantsSummary is set if the client asks to see the thoughts.
 	wantsSummary bool
+	// least is what the lane gets in place of isOff.
+	least leastThinking
 }
 
 const noEffort = "none"
@@ -22,6 +24,16 @@ var efforts = []struct {
 	budget int64
 }{{"minimal", 512}, {"low", 1024}, {"medium", 8192}, {"high", 16384}, {"xhigh", 24576}, {"max", 24576}}
 
+// turn records that the client asks for thinking, or for none.
+func (r *reasoning) turn(on bool) {
+	r.isOn, r.isOff = on, !on
+	if !on {
+		r.budget = 0
+	} else if r.effort == noEffort {
+		r.effort = ""
+	}
+}
+
 // setEffort takes the word at o's member key, which also says whether to think at all.
 func (r *reasoning) setEffort(o object, key string) {
 	word := o.text(key)
@@ -29,12 +41,14 @@ func (r *reasoning) setEffort(o object, key string) {
 		return
 	}
 	if string(word) == noEffort {
-		r.isOn, r.effort = false, noEffort
+		r.turn(false)
+		r.effort = noEffort
 		return
 	}
 	for _, e := range efforts {
 		if strings.EqualFold(string(word), e.word) {
-			r.isOn, r.effort = true, e.word
+			r.turn(true)
+			r.effort = e.word
 			return
 		}
 	}
@@ -48,7 +62,8 @@ func (r *reasoning) setBudget(budget value) {
 		return
 	}
 	tokens := budget.float()
-	r.isOn, r.budget = tokens != 0, int64(min(max(tokens, 0), most))
+	r.turn(tokens != 0)
+	r.budget = int64(min(max(tokens, 0), most))
 }
 
 // asEffort returns the client's word, or the least one that covers its budget, or "".

@@ -180,6 +180,8 @@ type Lane struct {
 	RefusesMaxTokens bool
 	// CountsBareRequest is set for a Gemini server that counts the tokens of a request which is not wrapped.
 	CountsBareRequest bool
+	// TakesTemplateSettings is set for a chat server that hands chat_template_kwargs to the model's template.
+	TakesTemplateSettings bool
 	// IsForeign picks the Seals that the lane cannot read. It may be nil.
 	IsForeign func(llmapi.StateKey) bool
 }
@@ -196,6 +198,9 @@ func (l *lane) counts() bool { return l.op == llmapi.CountTokens }
 
 // Call is what is needed to translate the answer to a call, from any lane. It holds no part of the body.
 type Call struct {
+	// LeavesThinkingOn is set if the client asked for no thinking, and the lane's model may think all the same.
+	LeavesThinkingOn bool
+
 	request *llmapi.Request
 	expects expectations
 }
@@ -217,10 +222,13 @@ func Write(req *llmapi.Request, body []byte, to Lane) (path string, translated [
 		call.expects.toolChoice = compactOr(r.expects.toolChoice, `"auto"`)
 	}
 
+	l := &lane{to, textOf(to.Model), req.Op, req.Stream}
+	call.LeavesThinkingOn = r.reasoning.fitNoThinking(l) && !l.counts()
+
 	// Each part may need more punctuation than it had.
 	const perPart, perRequest = 40, 512
 	w := writer{out: make([]byte, 0, len(body)+perPart*(len(r.parts)+len(r.tools))+perRequest), scratch: r.scratch}
-	codecOf(to.API).writeRequest(w.raw("{"), r, &lane{to, textOf(to.Model), req.Op, req.Stream})
+	codecOf(to.API).writeRequest(w.raw("{"), r, l)
 	w.out = req.AppendTier(w.out, to.Target)
 	r.scratch = w.scratch
 	return req.TranslatedPath(to.Target), w.raw("}").out, call
