@@ -109,6 +109,8 @@ type Request struct {
 	Prompts, Choices int64
 	// MostUses bounds what the call's hosted tools can do.
 	MostUses billing.MostUses
+	// Free marks a call that runs no model, such as a count of tokens. No budget covers it.
+	Free bool
 	// Replayed marks a recorded call. Its maximum was not recorded, so budgets hold its likely output.
 	Replayed bool
 	// Tierless marks a call that cannot be served as priority or flex, though others in its API can.

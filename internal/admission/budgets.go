@@ -21,7 +21,7 @@ const (
 
 func (t *Ticket) addBudgets(now time.Time) {
 	c := t.Catalog
-	if len(c.Budgets) == 0 || t.Service.MCP != nil {
+	if len(c.Budgets) == 0 || t.Service.MCP != nil || t.Free {
 		return
 	}
 	const usualBudgets = 8

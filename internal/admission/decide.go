@@ -54,7 +54,7 @@ func (t *Ticket) checkLanes() (soonest Cause) {
 	for i := range t.Steps {
 		step := &t.Steps[i]
 		step.Skip = t.checkLane(step)
-		if budget.Reason != "" && t.costsMoney(step.Lane) {
+		if budget.Reason != "" && !step.Skip.isUnfit() && t.costsMoney(step.Lane) {
 			step.Skip = longerOf(step.Skip, budget)
 		}
 		if step.Skip.Reason == "" {

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -148,6 +149,24 @@ var wordings = map[Reason]wording{
 	ProviderSpilled:     {phrase: "the provider itself spilled it to pay-per-token"},
 }
 
+// zeroWordings take the place of wordings where the setting behind a reason is 0, so that nothing was used up.
+var zeroWordings = map[Reason]wording{
+	RateLimited: {phrase: "a rate limit of 0 allows nothing"},
+	BudgetSpent: {
+		phrase:  "a budget of 0 closes the lanes that cost money",
+		refusal: "A budget of 0 covers this call to the service %q, and allows no call that costs money",
+	},
+	ReservedExhausted: noCapacity,
+	PriorityExhausted: noCapacity,
+	EndpointExhausted: noCapacity,
+	EndpointBusy:      noCapacity,
+}
+
+var noCapacity = wording{
+	phrase:  "a capacity of 0 allows nothing",
+	refusal: "The capacity that this call needs of the service %q is set to 0",
+}
+
 // Phrase returns the reason as a clause of an explanation. Any other error code is spelt out as it is.
 func (r Reason) Phrase() string {
 	if w, known := wordings[r]; known {
@@ -158,8 +177,31 @@ func (r Reason) Phrase() string {
 
 // Refusal returns what a caller is told whose call to service is refused for the reason, with no full stop.
 func (r Reason) Refusal(service string) string {
-	if format := wordings[r].refusal; format != "" {
+	return Cause{Reason: r}.Refusal(service)
+}
+
+// Phrase is that of the cause's reason, or says that the setting behind it is 0.
+func (c Cause) Phrase() string { return cmp.Or(c.wording().phrase, c.Reason.Phrase()) }
+
+// Refusal is that of the cause's reason, or says that the setting behind it is 0.
+func (c Cause) Refusal(service string) string {
+	if format := c.wording().refusal; format != "" {
 		return fmt.Sprintf(format, service)
 	}
-	return fmt.Sprintf("The service %q refuses this call, since %s", service, r.Phrase())
+	return fmt.Sprintf("The service %q refuses this call, since %s", service, c.Phrase())
+}
+
+func (c Cause) wording() wording {
+	if w, canBeZero := zeroWordings[c.Reason]; canBeZero && c.Forbidden {
+		return w
+	}
+	return wordings[c.Reason]
+}
+
+// IsDiverted reports whether a call left its first lane or tier. It takes the routing that SplitReasons gives, and
+// the number of lanes that the call was offered to. One whose only lane failed has that failure as its reason.
+func IsDiverted(routing string, lanes int) bool {
+	first, _, _ := strings.Cut(routing, ",")
+	isFailure := strings.HasPrefix(first, "upstream_") || Reason(first) == LanesBusy
+	return first != "" && (lanes > 1 || !isFailure)
 }

@@ -14,11 +14,16 @@ const (
 	ResponseNotFound Reason = llmapi.CodeResponseNotFound
 )
 
+// ThinkingLeftOn is the reason of a translated call that asked for no thinking, at a model that may think all the same.
+const ThinkingLeftOn Reason = "thinking_left_on"
+
 // omissionPhrases word what a request has lost on the way to its lane. A call's reasons end with those.
 var omissionPhrases = map[llmapi.Omission]string{
 	llmapi.OmittedReasoning: "reasoning from another account or model was left out",
 	llmapi.OmittedItemIDs:   "items from another account or model were sent without their ids",
 	llmapi.OmittedThinking:  "thinking was turned off for the turn",
+
+	llmapi.Omission(ThinkingLeftOn): "thinking was not turned off, though the call asked for that",
 }
 
 // SplitReasons divides a call's reasons, which have commas between, into those for where it went and the

@@ -41,6 +41,7 @@ func (c *Call) Prepare(
 		Catalog: c.catalog, Service: service, Caller: c.asked.Caller, API: req.API, Queries: req.Queries,
 		Input: req.Input, MostInput: req.MostInput, OpenEnded: req.OpenEnded, MostUses: req.MostUses,
 		Prompts: req.Prompts, MaxOutput: req.MaxOutput, Choices: req.Choices,
+		Free:     req.Op == llmapi.CountTokens || req.Op == llmapi.ManageState,
 		Tierless: !req.HasTier(), Tier: req.Tier, Choice: choice, Seed: rand.Uint64(),
 	}
 	// A name's addresses can make a pool of an endpoint at any time, so the catalog cannot say which are.

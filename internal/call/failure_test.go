@@ -7,6 +7,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/spillway-gateway/spillway/internal/admission"
 	"github.com/spillway-gateway/spillway/internal/catalog"
 	"github.com/spillway-gateway/spillway/internal/catalog/catalogtest"
@@ -91,6 +93,9 @@ func TestTheCallerGetsTheMostUsefulError(t *testing.T) {
 				t.Errorf("%s: got %d %v %s, want %d", name, got.Status, got.Headers, got.Body, test.want)
 			}
 			row := w.rows[0]
+			if code := gjson.GetBytes(got.Body, "error.code").Str; !strings.HasSuffix(row.Reason, code) {
+				t.Errorf("%s: the reason %q does not end with the code %q", name, row.Reason, code)
+			}
 			statusesAreReal := row.Attempts[0].Status == test.first.Status && row.Attempts[1].Status == test.status
 			if !statusesAreReal || row.Status != sent || row.Ending != ledger.Failed || row.InputTokens != 0 {
 				t.Errorf("%s: the row is %+v", name, row)
@@ -192,6 +197,42 @@ func TestALastLaneThatCannotBeReachedGivesWayToOneThatWasBusy(t *testing.T) {
 			}
 			if row := w.rows[0]; row.Attempts[0].Status != test.first.Status || row.Status != test.want {
 				t.Errorf("%s: the row is %+v", name, row)
+			}
+		})
+	}
+}
+
+func TestSpillwaysOwnErrorIsTheReasonOfACallThatFails(t *testing.T) {
+	replies := func(status int) func(*Call, []*catalog.Lane) *Response {
+		return func(c *Call, _ []*catalog.Lane) *Response { return c.EnvoyReplied(llmapi.Chat, status) }
+	}
+	rejectsKey := func(c *Call, ladder []*catalog.Lane) *Response {
+		_, _, replacement := lastAnswers(c, ladder, 401, false).Write([]byte(`{"error":{"code":"invalid_api_key"}}`), true)
+		return replacement
+	}
+	for _, test := range []struct {
+		service    string
+		fail       func(*Call, []*catalog.Lane) *Response
+		want       string
+		isDiverted bool
+	}{
+		{"alone", replies(503), "upstream_unreachable", false},
+		{"alone", replies(504), "upstream_timeout", false},
+		{"alone", rejectsKey, "upstream_key_rejected", false},
+		{"chat", replies(503), "upstream_unreachable", true},
+		{"chat", rejectsKey, "upstream_unreachable,upstream_error", true},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			w := newWorld(catalogtest.Build(t, twoEndpoints))
+			c, ladder := w.dispatch(t, test.service, wholeRequest)
+			got := test.fail(c, ladder)
+			c.End()
+			row := w.rows[0]
+			if !slices.Contains(got.Headers, Header{"x-spillway-reason", test.want}) || row.Reason != test.want {
+				t.Errorf("%s: got %v and a row with %q, want %q", test.service, got.Headers, row.Reason, test.want)
+			}
+			if admission.IsDiverted(row.Reason, len(row.Lanes)) != test.isDiverted {
+				t.Errorf("%s with %s: want diverted to be %t", test.service, test.want, test.isDiverted)
 			}
 		})
 	}

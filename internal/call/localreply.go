@@ -70,7 +70,7 @@ var errTimeout = &llmapi.Error{
 
 // failLocked ends a dispatched call whose last lane gave no answer.
 func (c *Call) failLocked(r result, err *llmapi.Error) *Response {
-	r.status = err.Status
+	r.status, r.failure = err.Status, admission.Reason(err.Code)
 	c.settleLocked(r)
 	return errorResponse(c.request.API, err, c.headersLocked(nil))
 }

@@ -20,7 +20,7 @@ type placement struct {
 	tier     billing.Tier
 	spilled  bool
 	// reasons say why the call was refused, or did not get its first lane or the tier that it asked for.
-	// They end with what was left out of it.
+	// Then comes Spillway's error, if the call failed with one, and last what was left out of it.
 	reasons []admission.Reason
 	// rule is the setting behind the first reason that has one.
 	rule string
@@ -33,7 +33,9 @@ func (c *Call) placementLocked() placement {
 	}
 	t := &c.ticket
 	if len(c.attempts) == 0 || t.Lane().Endpoint == nil {
-		return placement{}
+		var p placement
+		p.add(c.result.failure)
+		return p
 	}
 
 	p := placement{endpoint: t.Lane().Endpoint}
@@ -50,8 +52,12 @@ func (c *Call) placementLocked() placement {
 	p.add(t.Steps[serving].Downgrade)
 	tier, why := servedTier(t.Lane().Tier, c.reported)
 	p.add(why)
+	p.addLast(c.result.failure)
 	for _, omission := range c.lastAttemptLocked().omissions {
 		p.add(admission.Reason(omission))
+	}
+	if c.leavesThinkingOnLocked() {
+		p.add(admission.ThinkingLeftOn)
 	}
 	p.tier, p.spilled = tier, t.Spilled(tier)
 	return p
@@ -61,6 +67,12 @@ func (p *placement) add(reason admission.Reason) {
 	if reason != "" && !slices.Contains(p.reasons, reason) {
 		p.reasons = append(p.reasons, reason)
 	}
+}
+
+// addLast is add for a reason that comes after the others even if it has arisen before.
+func (p *placement) addLast(reason admission.Reason) {
+	p.reasons = slices.DeleteFunc(p.reasons, func(earlier admission.Reason) bool { return earlier == reason })
+	p.add(reason)
 }
 
 // reason is the reasons as a header and the ledger give them.

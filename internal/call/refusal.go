@@ -68,9 +68,6 @@ func (c *Call) refuseLocked(api llmapi.API, err *llmapi.Error) *Response {
 	return errorResponse(api, err, c.headersLocked(nil))
 }
 
-// noRoomAhead is the wait that a call is told when no room is in sight.
-const noRoomAhead = time.Hour
-
 func (c *Call) refuseForLocked(cause admission.Cause) *Response {
 	if c.isRefusedForTranslationLocked(cause) {
 		return c.refuseLocked(c.request.API, c.notTranslatableLocked())
@@ -88,14 +85,15 @@ func (c *Call) refuseForLocked(cause admission.Cause) *Response {
 	return refusal
 }
 
-// adviseLocked tells the client when to come back.
+// adviseLocked tells the client when to come back, or not to.
 func (c *Call) adviseLocked(err *llmapi.Error, cause admission.Cause) {
 	switch {
 	case cause.Reason == admission.BatchTooLarge:
 		err.Final = true
 		err.Message += " Send smaller batches."
 	case cause.Wait == bucket.Never:
-		err.RetryAfter = noRoomAhead
+		// Only another request or another configuration would help.
+		err.Final = true
 	case cause.Reason == admission.BudgetSpent:
 		err.RetryAfter, err.Final, err.OutOfMoney = cause.Wait, true, true
 		err.Message += " It resets on " + c.ticket.RoomAt(cause).UTC().Format("2006-01-02 at 15:04 UTC.")
@@ -144,7 +142,7 @@ func (c *Call) explainLocked(cause admission.Cause) string {
 		text = fmt.Sprintf("%s: the service %q allows %s per %s",
 			problem, c.asked.Service.Name, allowanceOf(cause), periodOf(cause))
 	} else {
-		text = cause.Reason.Refusal(c.asked.Service.Name)
+		text = cause.Refusal(c.asked.Service.Name)
 	}
 	if cause.Reason == admission.NotPermitted && c.asked.Service.RefusesOnlyName(c.asked.Caller) {
 		text += " for this model, which another service keeps for its own callers"

@@ -3,6 +3,7 @@ package call
 import (
 	"net/http"
 
+	"github.com/spillway-gateway/spillway/internal/admission"
 	"github.com/spillway-gateway/spillway/internal/guard"
 	"github.com/spillway-gateway/spillway/internal/ledger"
 	"github.com/spillway-gateway/spillway/internal/llmapi"
@@ -82,7 +83,7 @@ func (a *Answer) screen(chunk []byte, end bool) (out []byte, replacement *Respon
 		return nil, a.replace(ledger.Failed, err)
 	}
 	s.replaced = true
-	a.settle(ledger.Failed)
+	a.settleWith(ledger.Failed, err)
 	if a.translator != nil {
 		return a.translator.Fail(err), nil
 	}
@@ -110,6 +111,14 @@ func (a *Answer) replace(ending ledger.Ending, err *llmapi.Error) *Response {
 		a.status = err.Status
 	}
 	a.holding = false
-	a.settle(ending)
+	a.settleWith(ending, err)
 	return a.call.Refuse(a.request.API, err)
+}
+
+// settleWith settles a call whose client gets err in place of the answer.
+func (a *Answer) settleWith(ending ledger.Ending, err *llmapi.Error) {
+	a.settle(ending)
+	a.call.mu.Lock()
+	defer a.call.mu.Unlock()
+	a.call.result.failure = admission.Reason(err.Code)
 }

@@ -3,6 +3,7 @@ package call
 import (
 	"time"
 
+	"github.com/spillway-gateway/spillway/internal/admission"
 	"github.com/spillway-gateway/spillway/internal/billing"
 	"github.com/spillway-gateway/spillway/internal/guard"
 	"github.com/spillway-gateway/spillway/internal/ledger"
@@ -23,6 +24,8 @@ type result struct {
 	// refusal is Spillway's own, and rule the setting behind it.
 	refusal *llmapi.Error
 	rule    string
+	// failure is the code of the error that Spillway gave in place of the last lane's answer.
+	failure admission.Reason
 
 	usage     billing.Usage
 	estimated bool

@@ -79,6 +79,14 @@ func (c *Call) isTranslatedLocked(lane *catalog.Lane) bool {
 	return c.translation != nil && c.apiAtLocked(lane.Endpoint) != c.request.API
 }
 
+// leavesThinkingOnLocked reports whether the present lane's translation could not turn thinking off, as was asked.
+func (c *Call) leavesThinkingOnLocked() bool {
+	if !c.isTranslatedLocked(c.ticket.Lane()) || c.translation.written == nil {
+		return false
+	}
+	return c.translation.written.LeavesThinkingOn
+}
+
 // isRefusedForTranslationLocked reports whether cause is that of a call which only a translation could have served.
 func (c *Call) isRefusedForTranslationLocked(cause admission.Cause) bool {
 	if cause.Reason != admission.NotTranslatable && cause.Reason != admission.APIUnsupported {
@@ -169,10 +177,11 @@ func (c *Call) Translate(lane *catalog.Lane, body []byte) *Written {
 	}
 	e := lane.Endpoint
 	to := translate.Lane{
-		Target:            lane.TargetFor(c.apiAtLocked(e)),
-		MaxOutput:         admission.MaxOutputOf(e.Model),
-		RefusesMaxTokens:  e.Provider.RefusesMaxTokens,
-		CountsBareRequest: e.Provider.CountsBareRequest,
+		Target:                lane.TargetFor(c.apiAtLocked(e)),
+		MaxOutput:             admission.MaxOutputOf(e.Model),
+		RefusesMaxTokens:      e.Provider.RefusesMaxTokens,
+		TakesTemplateSettings: e.Provider.TakesTemplateSettings,
+		CountsBareRequest:     e.Provider.CountsBareRequest,
 	}
 	if claims := c.claims; claims != nil {
 		to.IsForeign = func(key llmapi.StateKey) bool { return claims.IsForeign(key, e) }

@@ -76,10 +76,12 @@ func (s *Standing) Calls() ledger.Filter {
 
 // Verdict says in a word or two what becomes of the spender's calls that cost money.
 func (s *Standing) Verdict() string {
-	switch s.Reason {
-	case admission.BudgetSpent:
+	switch {
+	case s.Amount.IsZero():
+		return "refused: amount is 0"
+	case s.Reason == admission.BudgetSpent:
 		return "refused: spent"
-	case admission.BudgetHeld:
+	case s.Reason == admission.BudgetHeld:
 		return "refused: held"
 	}
 	return "allowed"

@@ -185,7 +185,10 @@ func outcome(c *ledger.Call) string {
 	if c.Spilled {
 		words = append(words, "spilled")
 	}
-	if c.Ending != ledger.Complete || words == nil {
+	hasFailed := c.Ending == ledger.Failed || c.Ending == ledger.UpstreamCut
+	if hasFailed && c.Reason != "" {
+		words = append(words, string(c.Ending)+" ("+c.Reason+")")
+	} else if c.Ending != ledger.Complete || words == nil {
 		words = append(words, string(c.Ending))
 	}
 	if c.Estimated {

@@ -63,6 +63,7 @@ func (p *player) play(c *trace.Call) (*admission.Ticket, error) {
 	p.calls.Usage(c, &p.used)
 	request := p.requests[c.Origin]
 	request.Input, request.Seed, request.Replayed = int64(c.Input), p.seeds.Uint64(), true
+	request.Free = c.Input == 0 && p.used.IsZero()
 	switch {
 	case request.Service == nil:
 		return nil, nil

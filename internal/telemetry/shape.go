@@ -50,8 +50,11 @@ func shapeOf(row *ledger.Call, endpoint *catalog.Endpoint) shape {
 	s.isBilled = row.Cost != nil && row.Cost.IsPositive()
 	// The first reason is why the call left its first lane.
 	routing, omitted := admission.SplitReasons(row.Reason)
-	s.reason, _, _ = strings.Cut(routing, ",")
-	s.trimmed = len(omitted) > 0
+	if row.Ending == ledger.Refused || admission.IsDiverted(routing, len(row.Offers())) {
+		s.reason, _, _ = strings.Cut(routing, ",")
+	}
+	// A translated call is not trimmed.
+	s.trimmed = len(omitted) > 0 && !strings.HasSuffix(row.Reason, string(admission.ThinkingLeftOn))
 	if endpoint != nil {
 		s.provider = endpoint.Provider.OTelName()
 	}

@@ -146,10 +146,7 @@ func causeOf(c admission.Cause) *Cause {
 	if c.Reason == "" {
 		return nil
 	}
-	cause := &Cause{Reason: c.Reason, Rule: c.Rule(), Message: c.Reason.Phrase()}
-	if c.Limit != nil && c.Forbidden {
-		cause.Message = "a rate limit of 0 allows nothing"
-	}
+	cause := &Cause{Reason: c.Reason, Rule: c.Rule(), Message: c.Phrase()}
 	if c.Wait > 0 && c.Wait != bucket.Never {
 		cause.RetryAfterMS = new((c.Wait + time.Millisecond - 1).Milliseconds())
 	}

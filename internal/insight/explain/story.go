@@ -40,7 +40,8 @@ func Tell(c ledger.Call) *Story {
 		s.say("Its row also counts %s more like it, which have no rows of their own.", table.Count(c.Repeats))
 	}
 	if c.Ending == ledger.Refused {
-		s.say("Spillway refused it with status %d: %s.", c.Status, withRule(phrase(c.Reason), c.Rule))
+		cause := admission.Cause{Reason: admission.Reason(c.Reason), Forbidden: c.Status == http.StatusForbidden}
+		s.say("Spillway refused it with status %d: %s.", c.Status, withRule(cause.Phrase(), c.Rule))
 		if c.API != "" && c.RefusedFor != "" {
 			s.say("The fault was in its header %s.", c.RefusedFor)
 		}
@@ -86,7 +87,7 @@ func (s *Story) route() {
 		s.say("%s %s, which %s.", verb, laneName(a.Endpoint, a.Tier), answer)
 	}
 	routing, omitted := admission.SplitReasons(c.Reason)
-	if routing != "" {
+	if admission.IsDiverted(routing, len(c.Offers())) {
 		s.diversion(withRule(phrase(routing), c.Rule))
 	}
 	if len(omitted) > 0 {
