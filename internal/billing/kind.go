@@ -12,10 +12,12 @@ const (
 	CacheWriteLong
 	AudioInput
 	ImageInput
+	VideoInput
 	Output
 	Reasoning
 	AudioOutput
 	ImageOutput
+	VideoOutput
 
 	// Kinds is how many there are.
 	Kinds
@@ -32,10 +34,12 @@ var kinds = [Kinds]struct {
 	CacheWriteLong:   {"cache_write_long", CacheWrite},
 	AudioInput:       {"audio_input", Input},
 	ImageInput:       {"image_input", Input},
+	VideoInput:       {"video_input", Input},
 	Output:           {"output", Output},
 	Reasoning:        {"reasoning", Output},
 	AudioOutput:      {"audio_output", Output},
 	ImageOutput:      {"image_output", Output},
+	VideoOutput:      {"video_output", Output},
 }
 
 // String returns the kind's key in a price.

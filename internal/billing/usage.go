@@ -7,18 +7,19 @@ package billing
 //	  CachedInput                 Reasoning
 //	    CachedAudioInput          AudioOutput
 //	  CacheWrite                  ImageOutput
-//	    CacheWriteLong
+//	    CacheWriteLong            VideoOutput
 //	  AudioInput
 //	  ImageInput
+//	  VideoInput
 //
 // Prices depend on the size of a call, so a sum of several calls' usage cannot be priced.
 type Usage struct {
 	Input, CachedInput, CacheWrite, Output, Reasoning int64
 	// CacheWriteLong was written to a cache that lives an hour or more.
 	CacheWriteLong int64
-	// AudioInput and ImageInput were not read from a cache.
-	AudioInput, ImageInput, CachedAudioInput int64
-	AudioOutput, ImageOutput                 int64
+	// AudioInput, ImageInput and VideoInput were not read from a cache.
+	AudioInput, ImageInput, VideoInput, CachedAudioInput int64
+	AudioOutput, ImageOutput, VideoOutput                int64
 
 	Uses Uses
 	// Region is where the call had to be served, if the provider charges for that choice.
@@ -52,8 +53,9 @@ func (u *Usage) counts() [Kinds]*int64 {
 	return [Kinds]*int64{
 		Input: &u.Input, CachedInput: &u.CachedInput, CachedAudioInput: &u.CachedAudioInput,
 		CacheWrite: &u.CacheWrite, CacheWriteLong: &u.CacheWriteLong,
-		AudioInput: &u.AudioInput, ImageInput: &u.ImageInput,
-		Output: &u.Output, Reasoning: &u.Reasoning, AudioOutput: &u.AudioOutput, ImageOutput: &u.ImageOutput,
+		AudioInput: &u.AudioInput, ImageInput: &u.ImageInput, VideoInput: &u.VideoInput,
+		Output: &u.Output, Reasoning: &u.Reasoning,
+		AudioOutput: &u.AudioOutput, ImageOutput: &u.ImageOutput, VideoOutput: &u.VideoOutput,
 	}
 }
 
@@ -75,9 +77,11 @@ func (u *Usage) Split() [Kinds]int64 {
 	take(CacheWriteLong, u.CacheWriteLong)
 	take(AudioInput, u.AudioInput)
 	take(ImageInput, u.ImageInput)
+	take(VideoInput, u.VideoInput)
 	take(Reasoning, u.Reasoning)
 	take(AudioOutput, u.AudioOutput)
 	take(ImageOutput, u.ImageOutput)
+	take(VideoOutput, u.VideoOutput)
 	return split
 }
 

@@ -90,7 +90,7 @@ func TestModelsAndEndpointsGetTheirDefaults(t *testing.T) {
 		equal(t, strings.HasPrefix(w.Message, "has no price for cached_input,"), true)
 	}
 	equal(t, []any{c.Currency, c.MaxRequestSize, c.Retention}, []any{"USD", int64(32 << 20), 90 * 24 * time.Hour})
-	equal(t, c.Models["glm"].Unit.Weights, billing.Weights{2, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1})
+	equal(t, c.Models["glm"].Unit.Weights, billing.Weights{2, 2, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1})
 
 	shared := c.Endpoints["shared"]
 	equal(t, shared.PriceAt(billing.Standard).Cost(billing.Usage{Input: 1000, CachedInput: 300, CacheWrite: 1, Output: 7}).String(), "0.0006154")

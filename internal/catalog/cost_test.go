@@ -25,6 +25,8 @@ models:
       image_input: 5
       audio_output: 60
       image_output: 40
+      video_input: 7
+      video_output: 50
       per_use: {web_search: 0.01, web_search_high: 0.03, code_interpreter: 0.03, image: 0.04}
       above:
         - {input_tokens: 200000, input: 4, output: 15, cached_input: 0.4}
@@ -61,6 +63,7 @@ func TestEveryKindOfCharge(t *testing.T) {
 	}
 	small, advice := usage{Input: 1000, Output: 100}, usage{Input: 2000, Output: 100}
 	searching := usage{Input: 1000, Uses: uses{billing.WebSearch: 5, billing.WebFetch: 1}}
+	video := usage{Input: 1000, VideoInput: 1000, Output: 1000, VideoOutput: 1000}
 	drawing := usage{Output: 1000, ImageOutput: 1000, Uses: uses{billing.Image: 1}}
 	c := catalogtest.Build(t, pricedModels)
 	for name, tc := range map[string]struct {
@@ -72,6 +75,8 @@ func TestEveryKindOfCharge(t *testing.T) {
 		"every kind": {"full", standard, everyKind, "0.1667", ""},
 		"every kind with two prices": {"plain", standard, everyKind, "0.027",
 			"audio_input audio_output cache_write cache_write_long cached_audio_input cached_input image_input image_output"},
+		"video":                        {"full", standard, video, "0.057", ""},
+		"video with no price":          {"plain", standard, video, "0.006", "video_input video_output"},
 		"a free model":                 {"free", standard, everyKind, "0", ""},
 		"parts beyond their whole":     {"full", standard, usage{Input: 1000, CachedInput: 900, AudioInput: 900}, "0.00318", ""},
 		"at a threshold":               {"full", standard, usage{Input: 200_000, Output: 1000}, "0.41", ""},

@@ -135,10 +135,12 @@ func listedPrice(listed *config.Price) *money.Price {
 	if p == nil {
 		return nil
 	}
-	// The list has a price for images in a prompt only where that differs from the price of text.
-	p.IsStated[billing.ImageInput] = true
-	for i := range p.Above {
-		p.Above[i].IsStated[billing.ImageInput] = true
+	// The list has a price for images or video in a prompt only where that differs from the price of text.
+	for _, kind := range [...]billing.Kind{billing.ImageInput, billing.VideoInput} {
+		p.IsStated[kind] = true
+		for i := range p.Above {
+			p.Above[i].IsStated[kind] = true
+		}
 	}
 	return p
 }

@@ -24,10 +24,12 @@ type TokenPrices struct {
 	AudioInput       *money.Amount `json:"audio_input,omitempty" doc:"The price of a million input tokens of audio. Default: the same as 'input'."`
 	CachedAudioInput *money.Amount `json:"cached_audio_input,omitempty" doc:"The price of a million input tokens of audio read from a cache. Default: the same as 'cached_input'."`
 	ImageInput       *money.Amount `json:"image_input,omitempty" doc:"The price of a million input tokens of images. Default: the same as 'input'."`
+	VideoInput       *money.Amount `json:"video_input,omitempty" doc:"The price of a million input tokens of video. Default: the same as 'input'."`
 	Output           *money.Amount `json:"output,omitempty" doc:"The price of a million output tokens. Default: free."`
 	Reasoning        *money.Amount `json:"reasoning,omitempty" doc:"The price of a million output tokens of reasoning. Default: the same as 'output'."`
 	AudioOutput      *money.Amount `json:"audio_output,omitempty" doc:"The price of a million output tokens of audio. Default: the same as 'output'."`
 	ImageOutput      *money.Amount `json:"image_output,omitempty" doc:"The price of a million output tokens of images. Default: the same as 'output'."`
+	VideoOutput      *money.Amount `json:"video_output,omitempty" doc:"The price of a million output tokens of video. Default: the same as 'output'."`
 }
 
 // Field returns the field that holds the price of a kind of token.
@@ -35,9 +37,9 @@ func (p *TokenPrices) Field(kind billing.Kind) **money.Amount {
 	return [billing.Kinds]**money.Amount{
 		billing.Input: &p.Input, billing.CachedInput: &p.CachedInput, billing.CachedAudioInput: &p.CachedAudioInput,
 		billing.CacheWrite: &p.CacheWrite, billing.CacheWriteLong: &p.CacheWriteLong,
-		billing.AudioInput: &p.AudioInput, billing.ImageInput: &p.ImageInput,
+		billing.AudioInput: &p.AudioInput, billing.ImageInput: &p.ImageInput, billing.VideoInput: &p.VideoInput,
 		billing.Output: &p.Output, billing.Reasoning: &p.Reasoning,
-		billing.AudioOutput: &p.AudioOutput, billing.ImageOutput: &p.ImageOutput,
+		billing.AudioOutput: &p.AudioOutput, billing.ImageOutput: &p.ImageOutput, billing.VideoOutput: &p.VideoOutput,
 	}[kind]
 }
 
@@ -70,10 +72,12 @@ type Weights struct {
 	AudioInput       *float64 `json:"audio_input,omitempty" doc:"The weight of an input token of audio. Default: the same as 'input'."`
 	CachedAudioInput *float64 `json:"cached_audio_input,omitempty" doc:"The weight of an input token of audio read from a cache. Default: the same as 'cached_input'."`
 	ImageInput       *float64 `json:"image_input,omitempty" doc:"The weight of an input token of an image. Default: the same as 'input'."`
+	VideoInput       *float64 `json:"video_input,omitempty" doc:"The weight of an input token of video. Default: the same as 'input'."`
 	Output           *float64 `json:"output,omitempty" doc:"The weight of an output token. Default: '1'."`
 	Reasoning        *float64 `json:"reasoning,omitempty" doc:"The weight of an output token of reasoning. Default: the same as 'output'."`
 	AudioOutput      *float64 `json:"audio_output,omitempty" doc:"The weight of an output token of audio. Default: the same as 'output'."`
 	ImageOutput      *float64 `json:"image_output,omitempty" doc:"The weight of an output token of an image. Default: the same as 'output'."`
+	VideoOutput      *float64 `json:"video_output,omitempty" doc:"The weight of an output token of video. Default: the same as 'output'."`
 }
 
 // Of returns the weight of a kind of token, or nil if none is written.
@@ -84,8 +88,8 @@ func (w *Weights) Field(kind billing.Kind) **float64 {
 	return [billing.Kinds]**float64{
 		billing.Input: &w.Input, billing.CachedInput: &w.CachedInput, billing.CachedAudioInput: &w.CachedAudioInput,
 		billing.CacheWrite: &w.CacheWrite, billing.CacheWriteLong: &w.CacheWriteLong,
-		billing.AudioInput: &w.AudioInput, billing.ImageInput: &w.ImageInput,
+		billing.AudioInput: &w.AudioInput, billing.ImageInput: &w.ImageInput, billing.VideoInput: &w.VideoInput,
 		billing.Output: &w.Output, billing.Reasoning: &w.Reasoning,
-		billing.AudioOutput: &w.AudioOutput, billing.ImageOutput: &w.ImageOutput,
+		billing.AudioOutput: &w.AudioOutput, billing.ImageOutput: &w.ImageOutput, billing.VideoOutput: &w.VideoOutput,
 	}[kind]
 }

@@ -46,7 +46,7 @@ func (k kindInputs) draw(f *ui.Form) g.Node {
 			rare = append(rare, k[kind])
 		}
 	}
-	return g.Group{common.draw(f), rare.fold(f, "Cache writes, reasoning, audio and images")}
+	return g.Group{common.draw(f), rare.fold(f, "Cache writes, reasoning, audio, images and video")}
 }
 
 // weightInputs is for the weights whose setting is key.

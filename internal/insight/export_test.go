@@ -18,7 +18,8 @@ import (
 func withOneCall(t *testing.T) (*Service, billing.Usage) {
 	used := billing.Usage{
 		Input: 1000, CachedInput: 200, CachedAudioInput: 20, CacheWrite: 100, CacheWriteLong: 10, AudioInput: 30,
-		ImageInput: 40, Output: 90, Reasoning: 7, AudioOutput: 8, ImageOutput: 9, Region: "us",
+		ImageInput: 40, Output: 90, Reasoning: 7, AudioOutput: 8, ImageOutput: 9,
+		VideoInput: 11, VideoOutput: 12, Region: "us",
 	}
 	used.Uses[billing.WebSearch], used.Uses[billing.Image] = 2, 1
 	used.SetOthers([]billing.ModelUsage{{Model: "advisor", Usage: billing.Usage{Input: 70, Output: 9}}})

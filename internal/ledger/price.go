@@ -17,9 +17,11 @@ type Price struct {
 	CacheWriteLong   *money.Amount `json:"cache_write_long,omitempty"`
 	AudioInput       *money.Amount `json:"audio_input,omitempty"`
 	ImageInput       *money.Amount `json:"image_input,omitempty"`
+	VideoInput       *money.Amount `json:"video_input,omitempty"`
 	Reasoning        *money.Amount `json:"reasoning,omitempty"`
 	AudioOutput      *money.Amount `json:"audio_output,omitempty"`
 	ImageOutput      *money.Amount `json:"image_output,omitempty"`
+	VideoOutput      *money.Amount `json:"video_output,omitempty"`
 }
 
 // PriceOf returns a row's record of the rates that were applied, or nil if none were.
@@ -41,12 +43,14 @@ func PriceOf(rates *money.Rates) *Price {
 		AudioInput: stated(billing.AudioInput), ImageInput: stated(billing.ImageInput),
 		Reasoning:   stated(billing.Reasoning),
 		AudioOutput: stated(billing.AudioOutput), ImageOutput: stated(billing.ImageOutput),
+		VideoInput: stated(billing.VideoInput), VideoOutput: stated(billing.VideoOutput),
 	}
 }
 
+// rates are in the order in which stored ids hash them, so a new one goes last.
 func (p *Price) rates() [billing.Kinds]*money.Amount {
 	return [...]*money.Amount{
 		&p.Input, &p.CachedInput, &p.CacheWrite, &p.Output, p.CachedAudioInput, p.CacheWriteLong, p.AudioInput,
-		p.ImageInput, p.Reasoning, p.AudioOutput, p.ImageOutput,
+		p.ImageInput, p.Reasoning, p.AudioOutput, p.ImageOutput, p.VideoInput, p.VideoOutput,
 	}
 }

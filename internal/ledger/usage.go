@@ -15,6 +15,8 @@ type OtherUsage struct {
 	AudioOutputTokens      int64 `json:"audio_output_tokens"`
 	ImageInputTokens       int64 `json:"image_input_tokens"`
 	ImageOutputTokens      int64 `json:"image_output_tokens"`
+	VideoInputTokens       int64 `json:"video_input_tokens"`
+	VideoOutputTokens      int64 `json:"video_output_tokens"`
 	// Uses counts what is charged by the piece, such as web_search.
 	Uses map[string]int64 `json:"uses"`
 }
@@ -22,14 +24,14 @@ type OtherUsage struct {
 // otherKinds are in the order of their sums, from sumOtherTokens on.
 var otherKinds = [...]billing.Kind{
 	billing.CacheWriteLong, billing.AudioInput, billing.CachedAudioInput, billing.AudioOutput,
-	billing.ImageInput, billing.ImageOutput,
+	billing.ImageInput, billing.ImageOutput, billing.VideoInput, billing.VideoOutput,
 }
 
 // tokens returns the field of each of otherKinds.
 func (o *OtherUsage) tokens() [len(otherKinds)]*int64 {
 	return [...]*int64{
 		&o.CacheWriteLongTokens, &o.AudioInputTokens, &o.CachedAudioInputTokens, &o.AudioOutputTokens,
-		&o.ImageInputTokens, &o.ImageOutputTokens,
+		&o.ImageInputTokens, &o.ImageOutputTokens, &o.VideoInputTokens, &o.VideoOutputTokens,
 	}
 }
 

@@ -156,8 +156,13 @@ var charges = []struct {
 
 	{"modalities, of which some are cached", llmapi.Gemini, `{"usageMetadata":{"promptTokenCount":1000,"cachedContentTokenCount":300,"candidatesTokenCount":50,` +
 		`"promptTokensDetails":[{"modality":"TEXT","tokenCount":100},{"tokenCount":400,"modality":"AUDIO"},{"modality":"IMAGE","tokenCount":200},{"modality":5,"tokenCount":100},{"modality":"VIDEO","tokenCount":200}],` +
-		`"cacheTokensDetails":[{"modality":"AUDIO","tokenCount":150},{"modality":"DOCUMENT","tokenCount":50}],"candidatesTokensDetails":[{"modality":4,"tokenCount":45}]}}`,
-		"input=1000 cached_input=300 cached_audio_input=150 audio_input=250 image_input=250 output=50 audio_output=45"},
+		`"cacheTokensDetails":[{"modality":"AUDIO","tokenCount":150},{"modality":"DOCUMENT","tokenCount":50},{"modality":3,"tokenCount":80}],"candidatesTokensDetails":[{"modality":4,"tokenCount":45}]}}`,
+		"input=1000 cached_input=300 cached_audio_input=150 audio_input=250 image_input=250 video_input=120 output=50 audio_output=45"},
+	{"a video is no image", llmapi.Gemini,
+		`{"candidates":[{"content":{"parts":[{"inlineData":{"mimeType":"video/mp4"}}]}}],"usageMetadata":{"promptTokenCount":10,"candidatesTokenCount":900,"candidatesTokensDetails":[{"modality":"VIDEO","tokenCount":890}]}}`,
+		"input=10 output=900 video_output=890"},
+	{"video in a prompt", llmapi.Chat, `{"usage":{"prompt_tokens":100,"completion_tokens":5,"prompt_tokens_details":{"video_tokens":90}}}`,
+		"input=100 video_input=90 output=5"},
 	{"an image, in running totals", llmapi.Gemini, events(
 		`{"candidates":[{"content":{"parts":[{"inlineData":{"mimeType":"image/png"}}]}}],"usageMetadata":{"promptTokenCount":10,"candidatesTokenCount":1290,"candidatesTokensDetails":[{"modality":"IMAGE","tokenCount":1290}]}}`,
 		`{"candidates":[{"finishReason":"STOP"}],"usageMetadata":{"promptTokenCount":10,"candidatesTokenCount":1295,"candidatesTokensDetails":[{"modality":"IMAGE","tokenCount":1290}]}}`),

@@ -28,7 +28,7 @@ type Entry struct {
 	Successor string
 	// Caveats say which window size, date or off-peak price is left out, since it cannot be read.
 	Caveats []string
-	// Unapplied names the entry's other prices that Spillway cannot express, such as that of video tokens.
+	// Unapplied names the entry's other prices that Spillway cannot express, such as that of a second of video.
 	Unapplied []string
 
 	vendor string

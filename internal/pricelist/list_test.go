@@ -185,8 +185,15 @@ func TestAnOddEntryHasNoPriceAndSaysWhy(t *testing.T) {
 	}
 }
 
+func TestVideoTokensHaveTheirOwnPrices(t *testing.T) {
+	e := entryWith(t, plain+`, "input_cost_per_video_token": 3e-06, "output_cost_per_video_token": 1.2e-05`)
+	if want := "price.input=1 price.output=2 price.video_input=3 price.video_output=12"; figures(e) != want || len(e.Unapplied) > 0 {
+		t.Errorf("got %s, without %v", figures(e), e.Unapplied)
+	}
+}
+
 func TestWhatIsLeftOutIsNamed(t *testing.T) {
-	e := entryWith(t, plain+`, "input_cost_per_video_token": 1e-05, "input_cost_per_token_batches": 1e-07,
+	e := entryWith(t, plain+`, "input_cost_per_video_per_second": 1e-05, "input_cost_per_token_batches": 1e-07,
 		"max_input_tokens": "128k", "deprecation_date": "01/02/2028"`)
 	caveats := strings.Join(e.Caveats, "; ")
 	for _, want := range []string{"max_input_tokens", "deprecation_date"} {
@@ -194,7 +201,7 @@ func TestWhatIsLeftOutIsNamed(t *testing.T) {
 			t.Errorf("%q is not in %q", want, caveats)
 		}
 	}
-	if strings.Join(e.Unapplied, " ") != "input_cost_per_video_token" || figures(e) != "price.input=1 price.output=2" {
+	if strings.Join(e.Unapplied, " ") != "input_cost_per_video_per_second" || figures(e) != "price.input=1 price.output=2" {
 		t.Errorf("got %s, without %v", figures(e), e.Unapplied)
 	}
 }

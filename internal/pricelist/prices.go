@@ -27,10 +27,12 @@ var tokenFields = [billing.Kinds][]string{
 	},
 	billing.AudioInput:  {"input_cost_per_audio_token"},
 	billing.ImageInput:  {"input_cost_per_image_token"},
+	billing.VideoInput:  {"input_cost_per_video_token"},
 	billing.Output:      {"output_cost_per_token"},
 	billing.Reasoning:   {"output_cost_per_reasoning_token"},
 	billing.AudioOutput: {"output_cost_per_audio_token"},
 	billing.ImageOutput: {"output_cost_per_image_token"},
+	billing.VideoOutput: {"output_cost_per_video_token"},
 }
 
 var longInput = regexp.MustCompile(`_above_([1-9]\d{0,5})k_tokens`)

@@ -13,7 +13,7 @@ var tokenTypes = [...]string{"uncached_input", "cached_input", "cache_write", "o
 // finerKinds are parts of the tokenTypes that can have prices of their own.
 var finerKinds = [...]billing.Kind{
 	billing.CacheWriteLong, billing.CachedAudioInput, billing.AudioInput, billing.ImageInput,
-	billing.AudioOutput, billing.ImageOutput,
+	billing.VideoInput, billing.AudioOutput, billing.ImageOutput, billing.VideoOutput,
 }
 
 // families are the metrics that ledger rows count in.

@@ -10,20 +10,23 @@ import (
 // counter names one number in a provider's usage object.
 type counter uint8
 
-// Those of the input come first. Each counter of audio is followed by that of images.
+// Those of the input come first. Each counter of audio is followed by that of images, and then that of video.
 const (
 	inputTokens counter = iota
 	cachedTokens
 	cacheWriteTokens
 	cacheWriteLongTokens
-	audioInputTokens // cached or not, as is the next
+	audioInputTokens // cached or not, as are the next two
 	imageInputTokens
+	videoInputTokens
 	cachedAudioTokens
 	cachedImageTokens
+	cachedVideoTokens
 	outputTokens
 	reasoningTokens
 	audioOutputTokens
 	imageOutputTokens
+	videoOutputTokens
 	totalTokens
 	toolInputTokens
 
@@ -85,10 +88,12 @@ func (c *counts) asWritten() billing.Usage {
 		CacheWriteLong:   int64(c[cacheWriteLongTokens]),
 		AudioInput:       int64(c[audioInputTokens]) - int64(c[cachedAudioTokens]),
 		ImageInput:       int64(c[imageInputTokens]) - int64(c[cachedImageTokens]),
+		VideoInput:       int64(c[videoInputTokens]) - int64(c[cachedVideoTokens]),
 		Output:           int64(c[outputTokens]),
 		Reasoning:        int64(c[reasoningTokens]),
 		AudioOutput:      int64(c[audioOutputTokens]),
 		ImageOutput:      int64(c[imageOutputTokens]),
+		VideoOutput:      int64(c[videoOutputTokens]),
 	}
 }
 
@@ -99,8 +104,8 @@ func fitParts(u *billing.Usage) {
 		return room - *part
 	}
 	fresh := fit(&u.CacheWrite, fit(&u.CachedInput, u.Input))
-	fit(&u.ImageInput, fit(&u.AudioInput, fresh))
+	fit(&u.VideoInput, fit(&u.ImageInput, fit(&u.AudioInput, fresh)))
 	fit(&u.CachedAudioInput, u.CachedInput)
 	fit(&u.CacheWriteLong, u.CacheWrite)
-	fit(&u.ImageOutput, fit(&u.AudioOutput, u.Output))
+	fit(&u.VideoOutput, fit(&u.ImageOutput, fit(&u.AudioOutput, u.Output)))
 }

@@ -6,18 +6,21 @@ import (
 	"github.com/spillway-gateway/spillway/internal/billing"
 )
 
-// generatedMedia counts the images and the recording of an answer.
+// generatedMedia counts the images, the recording and the video of an answer.
 type generatedMedia struct {
 	images int64
 	// imageEvents are those that carry an image's item in a stream: one as it begins, one as it ends.
 	imageEvents int64
-	// recording is set once for the answer, because a stream sends it in many pieces.
-	recording bool
+	// recording and video are set once for the answer, because a stream sends them in many pieces.
+	recording, video bool
 }
 
 func (g *generatedMedia) tokens() int64 {
 	count := g.images + (g.imageEvents+1)/2
 	if g.recording {
+		count++
+	}
+	if g.video {
 		count++
 	}
 	return count * MediaTokens
@@ -29,6 +32,9 @@ func (m *Meter) estimateMedia(u *billing.Usage) {
 	if m.media.recording {
 		u.AudioOutput = max(u.AudioOutput, MediaTokens)
 	}
+	if m.media.video {
+		u.VideoOutput = max(u.VideoOutput, MediaTokens)
+	}
 	if !m.format.hasImageTool && !m.tools.ranCode {
 		u.ImageOutput = max(u.ImageOutput, m.media.images*MediaTokens)
 	}
@@ -36,10 +42,15 @@ func (m *Meter) estimateMedia(u *billing.Usage) {
 
 // sawMediaType takes the type of what was counted as an image when it began.
 func (g *generatedMedia) sawMediaType(mediaType []byte) {
-	if bytes.HasPrefix(mediaType, []byte("audio")) {
-		g.images = max(0, g.images-1)
+	switch {
+	case bytes.HasPrefix(mediaType, []byte("audio")):
 		g.recording = true
+	case bytes.HasPrefix(mediaType, []byte("video")):
+		g.video = true
+	default:
+		return
 	}
+	g.images = max(0, g.images-1)
 }
 
 func (m *Meter) sawItemType(itemType []byte) {

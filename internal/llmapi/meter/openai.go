@@ -11,6 +11,7 @@ func openAICounts() []node {
 		count("audio_tokens", audioInputTokens),
 		count("cache_write_tokens", cacheWriteTokens),
 		count("image_tokens", imageInputTokens),
+		count("video_tokens", videoInputTokens), // Qwen, OpenRouter
 		in("cache_write_tokens_details", count("ttl_12h_tokens", cacheWriteLongTokens)),
 		in("cached_tokens_details", count("audio_tokens", cachedAudioTokens), count("image_tokens", cachedImageTokens)),
 		count("cache_read_input_tokens", cachedTokens),         // Perplexity

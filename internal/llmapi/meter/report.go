@@ -141,9 +141,9 @@ func (r *report) sawRegion(name []byte) {
 
 // modalityCount is the open entry of one of Gemini's lists of tokens by modality, or of Converse's by cache life.
 type modalityCount struct {
-	tokens           uint32
-	isAudio, isImage bool
-	isLongCache      bool
+	tokens                    uint32
+	isAudio, isImage, isVideo bool
+	isLongCache               bool
 }
 
 // sawModality takes a name, or the number that Vertex can send in its place. The pages of a document are
@@ -154,6 +154,8 @@ func (c *modalityCount) sawModality(name []byte) {
 		c.isAudio = true
 	case "IMAGE", "2", "DOCUMENT", "5":
 		c.isImage = true
+	case "VIDEO", "3":
+		c.isVideo = true
 	case "1h":
 		c.isLongCache = true
 	}
@@ -166,8 +168,10 @@ func (r *report) endModality(audio counter) {
 	which := audio
 	if entry.isImage {
 		which++
+	} else if entry.isVideo {
+		which += 2
 	}
-	if entry.isAudio || entry.isImage || entry.isLongCache {
+	if entry.isAudio || entry.isImage || entry.isVideo || entry.isLongCache {
 		r.pending[which] = min(r.pending[which]+entry.tokens, maxCount)
 	}
 }

@@ -28,8 +28,10 @@ const (
 	fieldAudioInput
 	fieldCachedAudioInput
 	fieldImageInput
+	fieldVideoInput
 	fieldAudioOutput
 	fieldImageOutput
+	fieldVideoOutput
 	fieldTotal
 	// These two are columns of no known name that seem to count cached tokens.
 	fieldUnknownCached
@@ -75,9 +77,9 @@ var required = []field{fieldTime, fieldInput, fieldOutput}
 var kindFields = [billing.Kinds]field{
 	billing.Input: fieldInput, billing.CachedInput: fieldCached, billing.CachedAudioInput: fieldCachedAudioInput,
 	billing.CacheWrite: fieldCacheWrite, billing.CacheWriteLong: fieldCacheWriteLong,
-	billing.AudioInput: fieldAudioInput, billing.ImageInput: fieldImageInput,
+	billing.AudioInput: fieldAudioInput, billing.ImageInput: fieldImageInput, billing.VideoInput: fieldVideoInput,
 	billing.Output: fieldOutput, billing.Reasoning: fieldReasoning,
-	billing.AudioOutput: fieldAudioOutput, billing.ImageOutput: fieldImageOutput,
+	billing.AudioOutput: fieldAudioOutput, billing.ImageOutput: fieldImageOutput, billing.VideoOutput: fieldVideoOutput,
 }
 
 // Names that tell more than their field.
@@ -145,8 +147,10 @@ var usualNames = withUseNames([fields][]string{
 	fieldAudioInput:       {"audio_input_tokens", "input_audio_tokens", "prompt_tokens_details.audio_tokens"},
 	fieldCachedAudioInput: {"cached_audio_input_tokens", "input_cached_audio_tokens"},
 	fieldImageInput:       {"image_input_tokens", "input_image_tokens"},
+	fieldVideoInput:       {"video_input_tokens", "prompt_tokens_details.video_tokens"},
 	fieldAudioOutput:      {"audio_output_tokens", "output_audio_tokens", "completion_tokens_details.audio_tokens"},
 	fieldImageOutput:      {"image_output_tokens", "output_image_tokens"},
+	fieldVideoOutput:      {"video_output_tokens"},
 	fieldTotal:            {"total_tokens", "total_token_count"},
 
 	fieldAlias:  {"model_group", "endpoint_name", "deployment", "deployment_name", "served_entity_id"},
