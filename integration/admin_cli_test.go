@@ -121,4 +121,5 @@ func TestBackupAndMove(t *testing.T) {
 	check(t, os.Remove(filepath.Join(o.data(), "secret.key")))
 	o.run("", "run --config spillway.yaml --listen 127.0.0.1:0 --admin 127.0.0.1:0", 1, "cannot be decrypted", "SPILLWAY_SECRET_KEY")
 	o.ok("database drop-provider-keys", "endpoint own")
+	o.ok("database drop-provider-keys", "No secrets were stored")
 }

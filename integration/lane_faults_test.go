@@ -180,7 +180,7 @@ func lastLaneGivesNoAnswer(t *testing.T, s *stage) {
 	busy := playing(429, false, "{}", 2)
 	for _, service := range []string{"next-closed", "next-hangs-up"} {
 		r := s.ask(form{wire: chatWire}.to(service), s.inTurn(busy, hangUp)...).
-			expect(t, 429, "retry-after", "1", "x-spillway-reason", "upstream_429", "x-spillway-failure", "")
+			expect(t, 429, "retry-after", "1", "x-spillway-reason", "upstream_429,lanes_busy", "x-spillway-failure", "")
 		same(t, "attempts", s.rowOf(t, r.ID()).Attempts, []ledger.Attempt{
 			{Endpoint: service, Tier: "standard", Status: 429}, {Endpoint: service + "-next", Tier: "standard"},
 		})
