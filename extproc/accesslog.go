@@ -30,6 +30,7 @@ func (l accessLog) StreamAccessLogs(stream alsv3.AccessLogService_StreamAccessLo
 			case accesslogv3.AccessLogType_UpstreamEnd:
 				l.onFailedAttempt(entry)
 			default:
+				// The end of a call is logged only if it broke off. See xds/accesslog.go.
 				l.onBreak(entry)
 			}
 		}
@@ -119,7 +120,8 @@ func clientLeft(entry *accesslogv3.HTTPAccessLogEntry) bool {
 	if flags.GetDownstreamConnectionTermination() || flags.GetDownstreamRemoteReset() || flags.GetDownstreamProtocolError() {
 		return true
 	}
-	// Envoy names whatever befalls a provider's answer, but not a client's reset that names no error.
+	// A client's reset with no error code sets no flag. Whatever a provider does shows in the details, so with
+	// the ordinary ones it was the client.
 	details := entry.GetResponse().GetResponseCodeDetails()
 	return details == "" || details == "via_upstream"
 }

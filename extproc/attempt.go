@@ -16,18 +16,20 @@ import (
 type attempt struct {
 	stream grpc.ServerStream
 	call   *call.Call
-	laneID string
+	// origin is the try's guard.HeaderLane: the lane's id, and for a pool which try and replica this is.
+	origin string
 	// Try is set once the attempt has been decided.
 	call.Try
 }
 
-func (s *Server) processAttempt(stream grpc.ServerStream, lane string) error {
+func (s *Server) processAttempt(stream grpc.ServerStream, origin string) error {
 	c, ok := s.calls.Find(metadataOf(stream, call.HeaderCall))
 	if !ok {
 		return errNoSuchCall
 	}
+	// The guard cannot call Spillway, so the failure of the try before comes with this one.
 	reportFailure(c, metadataOf(stream, guard.HeaderFailure))
-	a := &attempt{stream: stream, call: c, laneID: lane}
+	a := &attempt{stream: stream, call: c, origin: origin}
 	return serve(stream, a.handle)
 }
 
@@ -53,7 +55,7 @@ func (a *attempt) handle(m *message) error {
 }
 
 func (a *attempt) onRequestHeaders(m *message) error {
-	try, refusal := a.call.Attempt(a.stream.Context(), a.laneID)
+	try, refusal := a.call.Attempt(a.stream.Context(), a.origin)
 	if refusal != nil {
 		return respond(a.stream, refusal)
 	}
@@ -70,19 +72,20 @@ func (a *attempt) onRequestHeaders(m *message) error {
 	return a.stream.SendMsg(e.reply(requestHeaders, nil))
 }
 
+// rewrite sends the last reply, which fits the request to the lane. p is requestHeaders for a request with no body.
 func (a *attempt) rewrite(p phase, e edit, body []byte) error {
 	if a.PassOver {
 		return a.sendNothing(p, e)
 	}
 	req := a.call.Request()
 	e = e.set(":method", req.Method())
-	body, isOther := a.call.ClientsBody(body)
+	body, differsFromEnvoys := a.call.ClientsBody(body)
 	if translated := a.call.Translate(a.Lane, body); translated != nil {
 		e = e.withLength(len(translated.Body)).sentTo(a.call, a.Lane, translated.Path, translated.Body, nil)
 		return sendLast(a.stream, e.reply(p, translated.Body))
 	}
 	if trimmed := a.call.Trim(body); trimmed != nil {
-		body, isOther = trimmed, true
+		body, differsFromEnvoys = trimmed, true
 	}
 	path, patch, err := req.Retarget(body, a.Lane.TargetFor(req.API))
 	if err != nil {
@@ -93,8 +96,9 @@ func (a *attempt) rewrite(p phase, e edit, body []byte) error {
 	if p == requestBody {
 		e = e.withLength(len(body) + patch.Growth())
 	}
+	// With nil, Envoy sends the body that it has.
 	written := patch.Apply(body)
-	if written == nil && isOther {
+	if written == nil && differsFromEnvoys {
 		written = body
 	}
 	return sendLast(a.stream, e.sentTo(a.call, a.Lane, path, body, patch).reply(p, written))

@@ -35,7 +35,9 @@ func (in *incoming) add(m *message) (body []byte, whole bool, err *llmapi.Error)
 		return in.joined.bytes(), m.end || in.trailers, err
 	}
 	body = m.body
-	if inOneChunk := len(in.ends) == 0 && int64(len(body)) == in.joined.most; !inOneChunk {
+	// A body that comes in one chunk is only counted, and needs no copy.
+	inOneChunk := len(in.ends) == 0 && int64(len(body)) == in.joined.most
+	if !inOneChunk {
 		err = in.joined.add(m.body)
 		body = in.joined.bytes()
 	} else if !in.joined.upload.grow(int64(len(body))) {
@@ -50,11 +52,11 @@ func (in *incoming) release() {
 	in.ends = nil
 }
 
-// answer sends the reply to the headers, and then the patched body.
-func (in *incoming) answer(stream grpc.ServerStream, headers edit, body []byte, patch llmapi.Patch) error {
+// sendPatched sends the reply to the headers, and then the patched body.
+func (in *incoming) sendPatched(stream grpc.ServerStream, headers edit, body []byte, patch llmapi.Patch) error {
 	headers = headers.withLength(len(body) + patch.Growth())
 	if in.duplex {
-		return in.answerDuplex(stream, headers, body, patch)
+		return in.sendDuplex(stream, headers, patch.Result(body))
 	}
 	if err := stream.SendMsg(in.headersReply(headers)); err != nil {
 		return err
@@ -62,6 +64,30 @@ func (in *incoming) answer(stream grpc.ServerStream, headers edit, body []byte, 
 	from := 0
 	for _, to := range in.ends {
 		if err := stream.SendMsg(replacing(requestBody, patch.ApplyTo(body, from, to))); err != nil {
+			return err
+		}
+		from = to
+	}
+	return nil
+}
+
+// sendReplaced is sendPatched for a body that takes the place of the client's. Envoy needs a reply to each
+// chunk that it sent, so body is cut at the same offsets, and the last chunk takes the rest.
+func (in *incoming) sendReplaced(stream grpc.ServerStream, headers edit, body []byte) error {
+	headers = headers.withLength(len(body))
+	if in.duplex {
+		return in.sendDuplex(stream, headers, body)
+	}
+	if err := stream.SendMsg(in.headersReply(headers)); err != nil {
+		return err
+	}
+	from := 0
+	for i, end := range in.ends {
+		to := min(end, len(body))
+		if i == len(in.ends)-1 {
+			to = len(body)
+		}
+		if err := stream.SendMsg(replacing(requestBody, body[from:to])); err != nil {
 			return err
 		}
 		from = to
@@ -79,15 +105,11 @@ func (in *incoming) headersReply(headers edit) *reply {
 // duplexChunk is the size that Envoy recommends for each piece of a body that is sent back.
 const duplexChunk = 64 << 10
 
-func (in *incoming) answerDuplex(stream grpc.ServerStream, headers edit, body []byte, patch llmapi.Patch) error {
+func (in *incoming) sendDuplex(stream grpc.ServerStream, headers edit, body []byte) error {
 	// Now that the length is known, Envoy picks the route that buffers so much.
 	replies := []any{headers.reroutingReply()}
-	out := patch.Apply(body)
-	if out == nil {
-		out = body
-	}
-	left := len(out)
-	for chunk := range slices.Chunk(out, duplexChunk) {
+	left := len(body)
+	for chunk := range slices.Chunk(body, duplexChunk) {
 		left -= len(chunk)
 		replies = append(replies, duplexReply(requestBody, chunk, left == 0 && !in.trailers))
 	}

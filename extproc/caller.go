@@ -22,9 +22,9 @@ type credential struct {
 	ctx  context.Context
 	auth *identity.Authenticator
 	key  []byte
-	// metadata is the encoded word of the filters that came earlier.
+	// metadata is the encoded dynamic metadata of earlier filters, which may have authenticated the caller.
 	metadata []byte
-	// shown is when. A token that expires during the upload is still good.
+	// shown is when the headers came. A token that expires during the upload is still good.
 	shown time.Time
 }
 
@@ -39,8 +39,8 @@ var keyReasons = map[catalog.KeyStatus]admission.Reason{
 	catalog.KeyExpired: admission.KeyExpired, catalog.KeyRevoked: admission.KeyRevoked, catalog.KeyLapsed: admission.KeyLapsed,
 }
 
-// Resolve takes an earlier filter's word if that is switched on, and else the call's own key. With the
-// refusal of a key that is known it also returns the key's owner, for the ledger.
+// Resolve takes the caller that an earlier filter names, if that is switched on, and else the call's own key.
+// With the refusal of a key that is known it also returns the key's owner, for the ledger.
 func (k *credential) Resolve(c *catalog.Catalog) (*catalog.Principal, *llmapi.Error) {
 	caller, err := k.auth.Established(c, k.dynamicMetadata)
 	if caller == nil && err == nil {

@@ -1,6 +1,7 @@
 package extproc
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 
@@ -74,4 +75,14 @@ func (c *collector) release() {
 		buffers.Put(c.buffer)
 	}
 	c.buffer = nil
+}
+
+// keep returns the whole body in memory that outlasts release. That is a copy only if it was not collected here.
+func (c *collector) keep(body []byte) []byte {
+	collected := c.bytes()
+	if len(collected) == 0 || &collected[0] != &body[0] {
+		return bytes.Clone(body)
+	}
+	c.buffer = nil
+	return body
 }

@@ -23,6 +23,7 @@ type exchange struct {
 	route      llmapi.Route
 	credential credential
 	choice     admission.Choice
+	// session is the conversation that the headers name, if any. It has nothing to do with MCP's sessions.
 	session    llmapi.Conversation
 	encoding   string
 	upload     upload
@@ -45,7 +46,7 @@ func (x *exchange) handle(from grpc.ServerStream, m *message) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if from != x.stream {
-		// This is the reply that the filter for events gave in place of the answer.
+		// The filter for events has taken over and replaced the answer. That response passes the first filter too.
 		return sendLast(from, unchanged[m.phase])
 	}
 	switch m.phase {

@@ -2,6 +2,7 @@ package extproc
 
 import (
 	"slices"
+	"strconv"
 
 	"google.golang.org/grpc/mem"
 	"google.golang.org/protobuf/encoding/protowire"
@@ -46,6 +47,12 @@ func (m *message) get(name string) []byte {
 
 // text is get as a string.
 func (m *message) text(name string) string { return string(m.get(name)) }
+
+// number reads a header that holds a whole number; it is 0 when absent or malformed.
+func (m *message) number(name string) int {
+	n, _ := strconv.Atoi(string(m.get(name)))
+	return n
+}
 
 // has reports whether a header is there, even with no value.
 func (m *message) has(name string) bool {

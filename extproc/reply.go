@@ -87,6 +87,7 @@ func duplexReply(p phase, chunk []byte, end bool) *reply {
 	common := fieldSize(mutation)
 	response := fieldSize(common)
 
+	// The buffer has exactly the reply's size, so each append below writes into it.
 	buffer := newBuffer(fieldSize(response))
 	b := appendField(buffer.ReadOnlyData()[:0], p.replyField(), response)
 	b = appendField(appendField(appendField(b, 1, common), 3, mutation), 3, piece)
@@ -132,6 +133,7 @@ func overwriting(name, value string) *corev3.HeaderValueOption {
 	}
 }
 
+// sendLast sends m, and returns errDone to end the stream.
 func sendLast(stream grpc.ServerStream, m any) error {
 	if err := stream.SendMsg(m); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"github.com/spillway-gateway/spillway/internal/llmapi"
 )
 
+// onRequestHeaders finds the API and the caller. The reply to a request that has a body waits until prepare has read that.
 func (x *exchange) onRequestHeaders(m *message) error {
 	x.sawRequest = true
 	var err *llmapi.Error
@@ -20,18 +21,19 @@ func (x *exchange) onRequestHeaders(m *message) error {
 	listing := x.route.Op == llmapi.ListModels || x.route.Op == llmapi.GetModel
 	switch {
 	case x.route.Op == llmapi.DatabricksConfig:
-		return x.answerWith([]byte("{}"))
+		return x.respondJSON([]byte("{}"))
 	case x.route.Op == llmapi.ResourceMetadata:
 		return x.serveResourceMetadata(m)
-	case !listing:
-		x.call.Metered(x.route.API)
-	default:
+	case listing:
 		x.route = x.route.ForListingClient(func(name string) bool { return m.get(name) != nil })
+	default:
+		x.call.Metered(x.route.API)
 	}
 
 	x.credential = x.readCredential(m)
 	caller, err := x.credential.Resolve(x.call.Catalog())
 	if err != nil {
+		// caller is set for a key that is known but not in force, so that the row names its owner.
 		x.call.Identify(caller, &x.credential, nil)
 		return x.refuseCredential(m, err)
 	}
@@ -53,14 +55,7 @@ func (x *exchange) onRequestHeaders(m *message) error {
 		return x.refuse(err)
 	}
 
-	x.session = llmapi.SessionOf(m.get)
-	x.keepAlive = llmapi.KeepAlive(x.route.API, m.get("user-agent"))
-	if sessions := readSessions(m, x.route.API); sessions != nil {
-		x.call.NamesSessions(sessions)
-	}
-	if kept := readLaneHeaders(m, x.route.API, &x.call.Catalog().LaneHeaders); kept != nil {
-		x.call.KeepHeaders(kept)
-	}
+	x.keepFromHeaders(m)
 	keep := func(h header) bool { return forProvider(x.route.API, h.name) }
 	// Asking for no compression spares Spillway from undoing it.
 	x.headers = newEdit().removeOthers(m, keep).set(call.HeaderRequestID, x.call.ID()).set("accept-encoding", "identity")
@@ -69,6 +64,18 @@ func (x *exchange) onRequestHeaders(m *message) error {
 	}
 	x.headers = x.headers.set("content-type", x.route.ContentType())
 	return nil
+}
+
+// keepFromHeaders copies what later steps need of the request's headers, whose bytes go with m.
+func (x *exchange) keepFromHeaders(m *message) {
+	x.session = llmapi.SessionOf(m.get)
+	x.keepAlive = llmapi.KeepAlive(x.route.API, m.get("user-agent"))
+	if sessions := readSessions(m, x.route.API); sessions != nil {
+		x.call.NamesSessions(sessions)
+	}
+	if kept := readLaneHeaders(m, x.route.API, &x.call.Catalog().LaneHeaders); kept != nil {
+		x.call.KeepHeaders(kept)
+	}
 }
 
 // expectBody refuses a body that need not be read to be refused, and prepares for any other.
@@ -98,7 +105,7 @@ func (x *exchange) expectBody(m *message, caller *catalog.Principal) *llmapi.Err
 
 func (x *exchange) onRequestBody(m *message) error {
 	if x.headers == nil {
-		// A body may end with an empty chunk, after the last of its stated length.
+		// The request has been prepared already, but an empty chunk may follow the last of its stated length.
 		if len(m.body) > 0 {
 			return errOutOfOrder
 		}
@@ -160,22 +167,23 @@ func (x *exchange) prepare(body []byte) error {
 	if body == nil {
 		return x.stream.SendMsg(e.reply(requestHeaders, nil))
 	}
-	return x.body.answer(x.stream, e, body, patch)
+	return x.body.sendPatched(x.stream, e, body, patch)
 }
 
 // listModels names the models that caller may ask for.
 func (x *exchange) listModels(caller *catalog.Principal) error {
 	if x.route.Op == llmapi.ListModels {
-		return x.answerWith(x.route.ModelsBody(x.call.Catalog().NamesFor(caller)))
+		return x.respondJSON(x.route.ModelsBody(x.call.Catalog().NamesFor(caller)))
 	}
 	service := x.call.Catalog().Resolve(x.route.Service)
 	if service == nil || service.MCP != nil || !service.CanQuery.Allows(caller) {
 		return x.refuse(call.UnknownService(x.route.Service))
 	}
-	return x.answerWith(x.route.ModelsBody([]string{x.route.Service}))
+	return x.respondJSON(x.route.ModelsBody([]string{x.route.Service}))
 }
 
-func (x *exchange) answerWith(body []byte) error {
+// respondJSON ends a call that Spillway serves itself.
+func (x *exchange) respondJSON(body []byte) error {
 	headers := x.call.Headers([]call.Header{{Name: "content-type", Value: "application/json"}})
 	return respond(x.stream, &call.Response{Status: http.StatusOK, Headers: headers, Body: body})
 }

@@ -40,6 +40,7 @@ func (x *exchange) onResponseHeaders(m *message) error {
 		return sendLast(x.stream, unchanged[responseHeaders])
 	}
 	if lane == nil {
+		// Every lane marks its responses, so Envoy has made this one itself.
 		reportFailure(x.call, m.text(guard.HeaderFailure))
 		if replacement := x.call.EnvoyReplied(x.route.API, status); replacement != nil {
 			return respond(x.stream, replacement)
@@ -89,10 +90,13 @@ func (x *exchange) onResponseBody(m *message) error {
 		out = x.keepAlive
 	}
 	x.followDeadline()
-	if err := r.send(x.stream, r.replyWith(out, changed, m.end)); err != nil || !m.end {
+	if err := r.send(x.stream, r.replyWith(out, changed, m.end)); err != nil {
 		return err
 	}
-	return errDone
+	if m.end {
+		return errDone
+	}
+	return nil
 }
 
 // replyWith returns the reply to a chunk, of which the client gets out.
@@ -164,7 +168,7 @@ func (r *outgoing) send(stream grpc.ServerStream, chunk *reply) error {
 	return r.release(stream)
 }
 
-// release replies to the headers and the held chunks, unless the answer still holds them.
+// release replies to the headers and the held chunks, unless the answer still holds them back.
 func (r *outgoing) release(stream grpc.ServerStream) error {
 	if r.answer.Holding() {
 		return nil

@@ -1,6 +1,16 @@
 // Package extproc is the server that Envoy's ext_proc filters call. It authenticates a call, reads
 // and rewrites its request, and reads usage from its response. It decides nothing about limits or
 // lanes, and knows nothing of the rate-limit service or xDS.
+//
+// Three filters call it, each on a gRPC stream of its own:
+//
+//	the listener's ext_proc   An exchange has the client's request (request.go) and its response (response.go).
+//	the filter for events     It takes a response of server-sent events over from that one (events.go).
+//	a lane's ext_proc         An attempt rewrites the request for a lane that it was not written for (attempt.go).
+//
+// A stream has a message for each chunk of a body, so the package reads and writes protobuf's wire format itself,
+// without the generated types. A message is what Envoy sends (message.go), and a reply is what it gets back
+// (reply.go). The word "answer" is kept for a provider's response.
 package extproc
 
 import (
@@ -25,7 +35,7 @@ type Server struct {
 	calls   *call.Registry
 	auth    *identity.Authenticator
 	uploads *uploads
-	// decoding is the turn in which a compressed request is decoded and read. A few bytes may hold a lot.
+	// decoding lets each caller have one compressed request decoded at a time, since a few bytes may expand to many.
 	decoding turns
 	// exchanges has those that are under way, by call id.
 	exchanges *xsync.Map[string, *exchange]
@@ -56,10 +66,10 @@ var errNoSuchCall = status.Error(codes.NotFound, "no such call in this process")
 
 var errOutOfOrder = status.Error(codes.FailedPrecondition, "the ext_proc filter's processing_mode is not the one that Spillway needs")
 
-// Process serves one filter's view of one call.
+// Process serves one filter's view of one call. The stream's metadata, which xds sets, says which filter that is.
 func (s *Server) Process(stream extprocv3.ExternalProcessor_ProcessServer) error {
-	if lane := metadataOf(stream, guard.HeaderLane); lane != "" {
-		return s.processAttempt(stream, lane)
+	if origin := metadataOf(stream, guard.HeaderLane); origin != "" {
+		return s.processAttempt(stream, origin)
 	}
 	if id := metadataOf(stream, call.HeaderCall); id != "" {
 		return s.processEvents(stream, id)
@@ -69,6 +79,7 @@ func (s *Server) Process(stream extprocv3.ExternalProcessor_ProcessServer) error
 	return x.serve(stream)
 }
 
+// serve gives each message of stream to handle, until the stream ends or handle returns an error.
 func serve(stream grpc.ServerStream, handle func(*message) error) error {
 	var m message
 	for {

@@ -13,12 +13,7 @@ func (e edit) sentTo(c *call.Call, lane *catalog.Lane, path string, body []byte,
 	if lane.Upstream.Identity == nil {
 		return e
 	}
-	asSent := func() []byte {
-		if patched := patch.Apply(body); patched != nil {
-			return patched
-		}
-		return body
-	}
+	asSent := func() []byte { return patch.Result(body) }
 	for _, h := range c.Sign(lane, path, asSent) {
 		e = e.set(h.Name, h.Value)
 	}

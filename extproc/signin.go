@@ -21,7 +21,7 @@ func (x *exchange) serveResourceMetadata(m *message) error {
 	if oidc == nil {
 		return x.refuse(errNoIssuer)
 	}
-	return x.answerWith(x.route.ResourceMetadataBody(originOf(m), oidc.Issuer, oidc.Scopes))
+	return x.respondJSON(x.route.ResourceMetadataBody(originOf(m), oidc.Issuer, oidc.Scopes))
 }
 
 // refuseCredential is refuse for a call whose credential names nobody.

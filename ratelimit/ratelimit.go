@@ -1,5 +1,7 @@
 // Package ratelimit is the service that Envoy's ratelimit filter calls. It answers with a refusal or
-// with the call's ladder. The rules themselves are in the packages below it, free of Envoy's types.
+// with the call's ladder. It decides nothing itself: Server asks the call, and so the package admission.
+//
+// The package also has the service for an Envoy that is not Spillway's, in standalone.go.
 package ratelimit
 
 import (
@@ -18,7 +20,8 @@ import (
 // Server decides the calls that the ext_proc server has prepared.
 type Server struct {
 	rlsv3.UnimplementedRateLimitServiceServer
-	calls   *call.Registry
+	calls *call.Registry
+	// replies caches the encoded reply for each routing.
 	replies *xsync.Map[string, *rlsv3.RateLimitResponse]
 	// replyBytes is the size of replies.
 	replyBytes atomic.Int64
@@ -43,8 +46,11 @@ func (s *Server) ShouldRateLimit(ctx context.Context, req *rlsv3.RateLimitReques
 		return refuse(refusal), nil
 	}
 	reply, err := s.admitted(routing)
-	if err != nil || routing.Affinity == 0 {
-		return reply, err
+	if err != nil {
+		return nil, err
+	}
+	if routing.Affinity == 0 {
+		return reply, nil
 	}
 	return withAffinity(reply, routing.Affinity), nil
 }

@@ -24,21 +24,16 @@ const (
 // admitted returns the reply for a routing, which is encoded once: its nested metadata is slow to
 // encode, and most services have only a few ladders.
 func (s *Server) admitted(r call.Routing) (*rlsv3.RateLimitResponse, error) {
-	var room [256]byte
-	key := append(strconv.AppendInt(room[:0], int64(r.FirstTokenTimeout), 10), r.Watch...)
-	key = strconv.AppendBool(key, r.Misguessed)
-	key = append(append(key, 0), r.Service.Name...)
-	for _, lane := range r.Ladder {
-		key = append(append(key, 0), lane.ID...)
-	}
+	var onStack [256]byte
+	key := appendReplyKey(onStack[:0], &r)
 	if reply, ok := s.replies.Load(string(key)); ok {
 		return reply, nil
 	}
-	encoded, err := proto.Marshal(admit(r))
+	encoded, err := proto.Marshal(newAdmittedReply(r))
 	if err != nil {
 		return nil, err
 	}
-	// A message writes the fields that it does not know just as it was given them.
+	// Protobuf copies a message's unknown fields as they are, so this reply is never encoded again.
 	reply := &rlsv3.RateLimitResponse{}
 	reply.ProtoReflect().SetUnknown(encoded)
 	size := int64(len(key) + len(encoded) + replyOverhead)
@@ -48,6 +43,18 @@ func (s *Server) admitted(r call.Routing) (*rlsv3.RateLimitResponse, error) {
 	}
 	s.replies.Store(string(key), reply)
 	return reply, nil
+}
+
+// appendReplyKey appends everything of r that newAdmittedReply reads.
+func appendReplyKey(key []byte, r *call.Routing) []byte {
+	key = strconv.AppendInt(key, int64(r.FirstTokenTimeout), 10)
+	key = append(key, r.Watch...)
+	key = strconv.AppendBool(key, r.Misguessed)
+	key = append(append(key, 0), r.Service.Name...)
+	for _, lane := range r.Ladder {
+		key = append(append(key, 0), lane.ID...)
+	}
+	return key
 }
 
 // withAffinity returns a copy of a reply from admitted, for one call. Envoy merges the two pieces of metadata.
@@ -67,7 +74,8 @@ func refuse(r *call.Response) *rlsv3.RateLimitResponse {
 	return reply
 }
 
-func admit(r call.Routing) *rlsv3.RateLimitResponse {
+// newAdmittedReply tells Envoy how to route a call. Whatever it reads of r must be in appendReplyKey.
+func newAdmittedReply(r call.Routing) *rlsv3.RateLimitResponse {
 	headers := []*corev3.HeaderValue{
 		{Key: call.HeaderService, Value: r.Service.Name},
 		// Without this Envoy would try the last lane again.
@@ -77,7 +85,8 @@ func admit(r call.Routing) *rlsv3.RateLimitResponse {
 		headers = append(headers, &corev3.HeaderValue{Key: guard.HeaderWatch, Value: r.Watch})
 	}
 	if r.Misguessed {
-		// With this added to it, the header names no lane.
+		// The rate-limit filter can only add to a header. With a second value this one matches no lane's id,
+		// so every attempt goes through Spillway.
 		headers = append(headers, &corev3.HeaderValue{Key: call.HeaderWrittenFor, Value: "none"})
 	}
 	if r.FirstTokenTimeout > 0 {

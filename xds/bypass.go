@@ -40,12 +40,12 @@ func (o *Options) bypassExtension() *corev3.TypedExtensionConfig {
 	return bypassFrom(o.moduleFile())
 }
 
-var inlineBypass = sync.OnceValue(func() *corev3.TypedExtensionConfig { return bypassFrom(inline(guardModule)) })
+var inlineBypass = sync.OnceValue(func() *corev3.TypedExtensionConfig { return bypassFrom(inline(wasmModule)) })
 
 func bypassFrom(module *corev3.DataSource) *corev3.TypedExtensionConfig {
 	filter := &wasmfilterv3.Wasm{Config: &wasmv3.PluginConfig{
 		Name: bypassName,
-		Vm:   machine(module),
+		Vm:   moduleVM(module),
 		// The module tells its two kinds of filter apart by this.
 		Configuration: pack(wrapperspb.String(bypassName)),
 		// Without the bypass every event goes to Spillway.

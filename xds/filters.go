@@ -33,6 +33,17 @@ const (
 	heldReplyTimeout = time.Hour
 )
 
+// httpFilters is the listener's chain. A request meets the filters in this order, and its response in reverse:
+//
+//	cors               only if origins are configured
+//	ext_proc           Spillway authenticates the request, and writes it for its likely first lane
+//	buffer             waits for the end of the request
+//	ratelimit          Spillway admits the call, and names its service and its ladder
+//	set_filter_state   has Envoy pick the service's route
+//	bypass (exit)      these three act only on a response of server-sent events
+//	events
+//	bypass (entrance)
+//	router             tries the ladder's lanes, each through its own laneFilters
 func (o *Options) httpFilters() (filters []*hcmv3.HttpFilter) {
 	if len(o.CORSOrigins) > 0 {
 		filters = append(filters, httpFilter(corsFilter, &corsv3.Cors{}))

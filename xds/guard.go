@@ -1,8 +1,6 @@
 package xds
 
 import (
-	_ "embed"
-	"path/filepath"
 	"sync"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
@@ -12,36 +10,10 @@ import (
 	matcherv3 "github.com/envoyproxy/go-control-plane/envoy/type/matcher/v3"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
-	"github.com/spillway-gateway/spillway/internal/durable"
 	"github.com/spillway-gateway/spillway/internal/guard"
 )
 
-//go:generate go test . -run TestGuardModuleIsCurrent -update
-
-//go:embed guard.wasm
-var guardModule []byte
-
-// moduleSum is the hash of the module and of the source that it is built from.
-//
-//go:embed guard.wasm.sum
-var moduleSum string
-
-// ModuleVersion changes with any change to the module, its meter included.
-func ModuleVersion() string { return moduleSum[:12] }
-
 const guardName = "guard"
-
-// WriteGuard saves the guard in folder, and returns its path for Options.GuardFile.
-func WriteGuard(folder string) (string, error) {
-	path, err := filepath.Abs(filepath.Join(folder, "guard.wasm"))
-	if err == nil {
-		err = durable.WriteFile(path, guardModule)
-	}
-	if err != nil {
-		return "", err
-	}
-	return path, nil
-}
 
 // guardExtension is the guard that all clusters share.
 func (o *Options) guardExtension() *corev3.TypedExtensionConfig {
@@ -51,23 +23,12 @@ func (o *Options) guardExtension() *corev3.TypedExtensionConfig {
 	return guardFrom(o.moduleFile())
 }
 
-func (o *Options) moduleFile() *corev3.DataSource {
-	return &corev3.DataSource{Specifier: &corev3.DataSource_Filename{Filename: o.GuardFile}}
-}
-
-// machine is the same for all the module's filters, so that Envoy compiles it once and they share an instance.
-func machine(module *corev3.DataSource) *wasmv3.PluginConfig_VmConfig {
-	return &wasmv3.PluginConfig_VmConfig{VmConfig: &wasmv3.VmConfig{
-		Code: &corev3.AsyncDataSource{Specifier: &corev3.AsyncDataSource_Local{Local: module}},
-	}}
-}
-
-var inlineGuard = sync.OnceValue(func() *corev3.TypedExtensionConfig { return guardFrom(inline(guardModule)) })
+var inlineGuard = sync.OnceValue(func() *corev3.TypedExtensionConfig { return guardFrom(inline(wasmModule)) })
 
 func guardFrom(module *corev3.DataSource) *corev3.TypedExtensionConfig {
 	filter := &wasmfilterv3.Wasm{Config: &wasmv3.PluginConfig{
 		Name: guardName,
-		Vm:   machine(module),
+		Vm:   moduleVM(module),
 		// Without the guard a call is still metered, and still falls back from a bad status.
 		FailurePolicy: wasmv3.FailurePolicy_FAIL_OPEN,
 		// The body must go on reaching the guard while it holds the headers.

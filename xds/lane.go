@@ -25,17 +25,20 @@ import (
 	"github.com/spillway-gateway/spillway/internal/provider"
 )
 
-// laneFilters run on each attempt. The one that calls Spillway is skipped on the usual path: a request
-// that was written for this lane. None may wait for Spillway on the way back; the package guard says why.
+// laneFilters run on each attempt at a lane. In order, they have Spillway rewrite the request, guard the response,
+// remove the headers that must not leave, and add the lane's key and fixed headers. The rewrite is skipped on the
+// usual path, where the request was written for this lane.
+//
+// None of them may wait for Spillway on the way back; the package guard says why.
 func (o *Options) laneFilters(lane *catalog.Lane, guarded, isPool bool) []*hcmv3.HttpFilter {
 	spillway := o.spillwayService(
 		&corev3.HeaderValue{Key: guard.HeaderLane, Value: origin(lane, isPool)},
 		&corev3.HeaderValue{Key: call.HeaderCall, Value: callID},
 		&corev3.HeaderValue{Key: guard.HeaderFailure, Value: lastFailure})
-	fit := equals(&matcherv3.HttpRequestHeaderMatchInput{HeaderName: call.HeaderWrittenFor}, lane.ID)
+	isWrittenForLane := equals(&matcherv3.HttpRequestHeaderMatchInput{HeaderName: call.HeaderWrittenFor}, lane.ID)
 
 	filters := []*hcmv3.HttpFilter{
-		skipWhen(fit, "rewrite", &extprocv3.ExternalProcessor{
+		skipWhen(isWrittenForLane, "rewrite", &extprocv3.ExternalProcessor{
 			GrpcService: spillway,
 			ProcessingMode: &extprocv3.ProcessingMode{
 				RequestHeaderMode:  extprocv3.ProcessingMode_SEND,
@@ -43,7 +46,7 @@ func (o *Options) laneFilters(lane *catalog.Lane, guarded, isPool bool) []*hcmv3
 				ResponseHeaderMode: extprocv3.ProcessingMode_SKIP,
 			},
 			MessageTimeout: durationpb.New(decisionTimeout),
-			// A lane that is passed over is sent another method.
+			// The rewrite may change the method, since a lane that is passed over is sent "OPTIONS *".
 			MutationRules: &mutationv3.HeaderMutationRules{AllowAllRouting: wrapperspb.Bool(true)},
 		}),
 	}

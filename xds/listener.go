@@ -7,19 +7,16 @@ import (
 	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
-	logdatav3 "github.com/envoyproxy/go-control-plane/envoy/data/accesslog/v3"
-	grpclogv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/access_loggers/grpc/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
 	earlyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/http/early_header_mutation/header_mutation/v3"
-	tracingv3 "github.com/envoyproxy/go-control-plane/envoy/type/tracing/v3"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
-	"github.com/spillway-gateway/spillway/internal/bypass"
 	"github.com/spillway-gateway/spillway/internal/call"
 )
 
-// name is that of the one listener and of its route configuration.
+// name is given to everything that there is only one of, such as the listener, its route configuration
+// and the rate-limit domain.
 const name = "spillway"
 
 // listener holds nothing from the catalog, because changing a listener drains its connections.
@@ -54,7 +51,7 @@ func (o *Options) connectionManager() *hcmv3.HttpConnectionManager {
 		GenerateRequestId:          wrapperspb.Bool(false),
 		ServerHeaderTransformation: hcmv3.HttpConnectionManager_PASS_THROUGH,
 		RequestHeadersTimeout:      durationpb.New(30 * time.Second),
-		// These two hold until a call is routed, and outlast the longest wait for a slot.
+		// These two apply until a call is routed, and outlast the longest wait for a slot.
 		RequestTimeout:    durationpb.New(5 * time.Minute),
 		StreamIdleTimeout: durationpb.New(decisionTimeout + 5*time.Second),
 		// This is for the rest of an answer that has ended, which is at most a stream's window.
@@ -80,42 +77,4 @@ func noSteering() *corev3.TypedExtensionConfig {
 	return extension("no_steering", &earlyv3.HeaderMutation{Mutations: []*mutationv3.HeaderMutation{
 		removeEnvoyHeaders(), remove(call.HeaderService), remove(call.HeaderMostBytes),
 	}})
-}
-
-// reportInterval is how often Envoy reports on a call that is still running.
-const reportInterval = 5 * time.Second
-
-// callReports tells Spillway, at once, of each call that the client or the provider broke off, and now
-// and then how much of a long answer has left.
-func callReports(service *corev3.GrpcService) *accesslogv3.AccessLog {
-	broken := flagged("DC", "DR", "DPE", "UC", "UR", "UPE", "UT", "LR", "SI")
-	// A reset of an HTTP/2 stream that names no error sets no flag. All that shows is that the provider's
-	// answer never ended, though nothing happened to it.
-	reset := where(`!has(response.backend_latency) && (!has(response.code_details) || response.code_details == "via_upstream")`)
-	running := &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_LogTypeFilter{
-		LogTypeFilter: &accesslogv3.LogTypeFilter{Types: []logdatav3.AccessLogType{logdatav3.AccessLogType_DownstreamPeriodic}},
-	}}
-	return report(service, "call_reports", &accesslogv3.AccessLogFilter{FilterSpecifier: &accesslogv3.AccessLogFilter_OrFilter{
-		OrFilter: &accesslogv3.OrFilter{Filters: []*accesslogv3.AccessLogFilter{broken, reset, running}},
-	}})
-}
-
-// attemptReports tells Spillway of each attempt whose connection failed or fell silent, with Envoy's reason.
-func attemptReports(service *corev3.GrpcService) *accesslogv3.AccessLog {
-	return report(service, "attempt_reports", flagged("UF", "UC", "UR", "UPE", "UT", "SI"), replicaTag())
-}
-
-func report(
-	service *corev3.GrpcService, logName string, when *accesslogv3.AccessLogFilter, tags ...*tracingv3.CustomTag,
-) *accesslogv3.AccessLog {
-	return &accesslogv3.AccessLog{
-		Name: logName, Filter: when,
-		ConfigType: &accesslogv3.AccessLog_TypedConfig{TypedConfig: pack(&grpclogv3.HttpGrpcAccessLogConfig{
-			CommonConfig: &grpclogv3.CommonGrpcAccessLogConfig{
-				LogName: name, GrpcService: service, TransportApiVersion: corev3.ApiVersion_V3,
-				BufferSizeBytes: wrapperspb.UInt32(0), CustomTags: tags,
-				FilterStateObjectsToLog: []string{bypass.ReceiptState, bypass.LastReceiptState},
-			},
-		})},
-	}
 }

@@ -24,8 +24,8 @@ import (
 
 // routeConfiguration picks a service's route by a map look-up, so that more services cost a call nothing.
 func (o *Options) routeConfiguration(c *catalog.Catalog, pools pools, now time.Time) *routev3.RouteConfiguration {
-	// Envoy keeps for a call the routes that it had when the call began, and those may be from just
-	// before its service was added or just after it was removed. Its ladder comes with it all the same.
+	// A call keeps the routes that Envoy had when it began, and those lack its service if that was being added
+	// or removed just then. This route takes such a call, whose ladder comes in the rate-limit service's reply.
 	decided := route(&catalog.Service{Name: "decided", IdleTimeout: catalog.DefaultIdleTimeout}, nil, now)
 	chooseReplicas(decided.GetRoute())
 	decided.Match.Headers = []*routev3.HeaderMatcher{{Name: call.HeaderService}}
@@ -61,7 +61,7 @@ func anyPath() *routev3.RouteMatch {
 }
 
 // route has the service's ladder as its coverage stands at now. The rate-limit service's reply
-// narrows that for each call to the lanes with room.
+// replaces that for each call, with the lanes that have room. Each of Envoy's retries goes to the next lane.
 func route(service *catalog.Service, pools pools, now time.Time) *routev3.Route {
 	groups := ladder(service, now)
 	specifier := &groupv3.PriorityGroupClusterSpecifier{

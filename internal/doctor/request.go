@@ -58,10 +58,7 @@ func write(call llmapi.Example, lane *catalog.Lane, api llmapi.API) request {
 	parsed, _ := llmapi.Parse(route, body)
 	if api == route.API {
 		path, patch := parsed.Rewrite(body, lane.TargetFor(api))
-		if patched := patch.Apply(body); patched != nil {
-			body = patched
-		}
-		return request{api, path, body}
+		return request{api, path, patch.Result(body)}
 	}
 	p := lane.Endpoint.Provider
 	path, body, _ := translate.Write(parsed, body, translate.Lane{

@@ -34,6 +34,14 @@ func (p Patch) Growth() (bytes int) {
 // Apply returns the patched body, or nil if no byte of it changes.
 func (p Patch) Apply(body []byte) []byte { return p.ApplyTo(body, 0, len(body)) }
 
+// Result returns the patched body, which is body itself if no byte of it changes.
+func (p Patch) Result(body []byte) []byte {
+	if patched := p.Apply(body); patched != nil {
+		return patched
+	}
+	return body
+}
+
 // ApplyTo returns what stands in place of body[from:to], or nil if no byte of that changes. New text
 // goes in the piece where its replacement begins; none begins at the end, since a body ends in a brace.
 func (p Patch) ApplyTo(body []byte, from, to int) (out []byte) {
