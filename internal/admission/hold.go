@@ -36,7 +36,7 @@ func (t *Ticket) predictUsage() {
 	}
 }
 
-// hold is the likely cost, capped by MaxHold and by the capacity of the caller's own TPM bucket.
+// hold is the likely usage, capped by MaxHold and by the capacity of the caller's own TPM bucket.
 func (t *Ticket) hold() billing.Usage {
 	most := int64(MaxHold)
 	if payer := t.limits.payers[callerTokens]; payer != none {

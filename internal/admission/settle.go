@@ -1,7 +1,6 @@
 package admission
 
 import (
-	"context"
 	"time"
 
 	"github.com/spillway-gateway/spillway/internal/billing"
@@ -46,33 +45,6 @@ func (t *Ticket) charge(now time.Time) {
 	t.recordCharges()
 }
 
-// Wait blocks a Queued call until it has a slot, and reports whether it got one. Once the endpoint's
-// max_wait has passed, it gives up. If ctx ends first the call stays Queued, and may Move, or Wait for the rest
-// of that time.
-func (t *Ticket) Wait(ctx context.Context) bool {
-	lane := t.Lane()
-	pool := t.engine.slotPool(lane.Endpoint)
-	if t.waitEnds.IsZero() {
-		t.waitEnds = time.Now().Add(lane.Endpoint.MaxWait)
-	}
-	bounded, cancel := context.WithDeadline(ctx, t.waitEnds)
-	defer cancel()
-	if pool.wait(bounded, t.Caller.ID, lane.Endpoint.MaxConcurrent, lane.Tier == billing.Priority) {
-		t.slot, t.Queued = pool, false
-		return true
-	}
-	if ctx.Err() == nil {
-		t.GiveUp(time.Now())
-	}
-	return false
-}
-
-// GiveUp turns the ticket of a Queued call into a refusal that consumed nothing.
-func (t *Ticket) GiveUp(now time.Time) {
-	t.Cancel(now)
-	t.Refusal, t.Queued = busyCause(t.Lane()), false
-}
-
 // Cancel returns everything that was taken for a call that never reached a lane.
 func (t *Ticket) Cancel(now time.Time) {
 	if t.settled || !t.Admitted() {
@@ -84,8 +56,8 @@ func (t *Ticket) Cancel(now time.Time) {
 	t.LeaveSlot()
 }
 
-// Settle replaces the hold with what was used at the tier that served. Only the first call counts.
-// whole says that the answer was complete, so that it tells of the caller's next ones.
+// Settle replaces the hold with what was used at the tier that served. It has no effect a second time.
+// whole says that the answer was complete, so that the caller's next holds may be estimated from it.
 func (t *Ticket) Settle(now time.Time, used billing.Usage, tier billing.Tier, whole bool) {
 	if t.settled || !t.Admitted() {
 		return

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/spillway-gateway/spillway/internal/billing"
 	"github.com/spillway-gateway/spillway/internal/catalog"
 )
 
@@ -36,6 +37,33 @@ func (t *Ticket) takeSlot(e *catalog.Endpoint) bool {
 	}
 	t.slot = pool
 	return true
+}
+
+// Wait blocks a Queued call until it has a slot, and reports whether it got one. Once the endpoint's
+// max_wait has passed, it gives up. If ctx ends first the call stays Queued, and may Move, or Wait for the rest
+// of that time.
+func (t *Ticket) Wait(ctx context.Context) bool {
+	lane := t.Lane()
+	slots := t.engine.slotPool(lane.Endpoint)
+	if t.waitEnds.IsZero() {
+		t.waitEnds = time.Now().Add(lane.Endpoint.MaxWait)
+	}
+	bounded, cancel := context.WithDeadline(ctx, t.waitEnds)
+	defer cancel()
+	if slots.wait(bounded, t.Caller.ID, lane.Endpoint.MaxConcurrent, lane.Tier == billing.Priority) {
+		t.slot, t.Queued = slots, false
+		return true
+	}
+	if ctx.Err() == nil {
+		t.GiveUp(time.Now())
+	}
+	return false
+}
+
+// GiveUp turns the ticket of a Queued call into a refusal that consumed nothing.
+func (t *Ticket) GiveUp(now time.Time) {
+	t.Cancel(now)
+	t.Refusal, t.Queued = busyCause(t.Lane()), false
 }
 
 // LeaveSlot frees the call's place among its endpoint's max_concurrent, if it has one. Settle and Cancel

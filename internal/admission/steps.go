@@ -21,7 +21,7 @@ type Step struct {
 	destination *catalog.Target
 	// closed is a cause that does not depend on any level.
 	closed Cause
-	// These index the ticket's entries, or are none. main is the reserved or the shared bucket.
+	// These index the ticket's entries, or are none. main is a reserved lane's capacity, or else the endpoint's tpm.
 	main, priority, workspace int
 	shares                    span
 	// share is the one of shares that pays, or none for a call that borrows.

@@ -12,6 +12,11 @@ import (
 
 // Ticket is the decision about one call, and its account until it settles. It is not safe for
 // concurrent use.
+//
+// Every change to that account has three steps. The methods named owe say what the call's total with each
+// bucket is to be, and leave the difference in the entry's Charge. Buckets.Decide or Buckets.Charge takes
+// those. recordCharges then adds them to the claims. So taking a hold, moving it and settling are the same
+// operation with different totals.
 type Ticket struct {
 	Request
 	// Refusal has an empty Reason when the call was admitted.
@@ -29,7 +34,7 @@ type Ticket struct {
 	Queued bool
 
 	engine *Engine
-	// offered counts the Steps without those that are there again.
+	// offered counts the Steps without the reserved lanes that are repeated at the end.
 	offered int
 	now     int64
 	// dry marks a decision that takes nothing.
@@ -107,7 +112,7 @@ func (t *Ticket) prepareLimits(e *Engine, now time.Time, req *Request, dry bool)
 		t.claims = make([]claim, 0, usualBuckets)
 		t.Steps = make([]Step, 0, usualSteps)
 	}
-	// One literal would be built aside and then copied, and a ticket is large.
+	// Assigning a literal with these fields would build a second ticket and copy it, and a ticket is large.
 	steps, ladder, entries, claims := t.Steps[:0], t.Ladder[:0], t.entries[:0], t.claims[:0]
 	*t = Ticket{}
 	t.Steps, t.Ladder, t.entries, t.claims = steps, ladder, entries, claims
@@ -128,7 +133,8 @@ func (t *Ticket) add(key bucket.Key, limit *bucket.Limit, rule *catalog.Rule) in
 		return none
 	}
 	entry := newEntry(t.Catalog, key, *limit)
-	// A budget has no refill that could pay a debt, and a caller's own limit nobody to keep out.
+	// A shared bucket keeps each caller's debt apart. A budget has no refill that could pay a debt, and a
+	// caller's own limit is not shared.
 	if key.Kind != KindBudget && key.Name != t.Caller.ID {
 		entry.Payer = t.payer
 	}

@@ -32,10 +32,10 @@ type shard struct {
 	_            [8]byte // keeps neighbours' locks on separate cache lines
 }
 
-// kept is a bucket in a Set. All does not yield what is held of it.
+// kept is a bucket in a Set. Its holds stand beside its State, so that All leaves them out and none is saved.
 type kept struct {
 	State
-	// adopted is the part of held that is another process's.
+	// held is what running calls have set aside of a budget, and adopted the part of that which is another process's.
 	held, adopted float64
 	// listing numbers its present stay in the shard's recent buckets, and is 0 while it is not there.
 	listing uint64

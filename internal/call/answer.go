@@ -55,12 +55,14 @@ type Answer struct {
 	translator *translate.Response
 	hasFailed  bool
 
-	hold      hold
+	holdback  holdback
 	screening screening
 	sent      lastSent
 	state     answerState
 	leased    leased
 
+	// holding is set while the headers wait, judged once the attempt is known to have served or failed, and
+	// settled once the call has been closed.
 	holding, headersSent, judged, settled bool
 	// received counts the body's bytes.
 	received  int
@@ -96,17 +98,17 @@ func (a *Answer) Write(chunk []byte, end bool) (out []byte, changed bool, replac
 	if err != nil {
 		return nil, false, a.replaceUnreadable(fmt.Sprintf("its compression is damaged (%v)", err))
 	}
-	out, metered, replacement := a.read(out, end)
+	out, rewritten, replacement := a.read(out, end)
 	if replacement != nil {
 		return nil, false, replacement
 	}
 	out, redacted := a.redact(out, end)
-	a.reviewHold(end)
+	a.reviewHoldback(end)
 	a.sent.add(out)
-	return out, a.inflater != nil || metered || redacted, nil
+	return out, a.inflater != nil || rewritten || redacted, nil
 }
 
-// read meters a chunk, and screens any error in it.
+// read meters a chunk, screens any error in it, translates it, and settles the call if it ends the answer.
 func (a *Answer) read(chunk []byte, end bool) (out []byte, changed bool, replacement *Response) {
 	if a.screening.replaced {
 		return nil, true, nil

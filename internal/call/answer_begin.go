@@ -47,8 +47,9 @@ func (c *Call) Answered(head Head) (*Answer, *Response) {
 		a.inflater = inflate.New(open)
 	}
 	// For a whole answer the wait costs nothing. A stream waits for its tier only if it might not get that.
-	a.hold.forTier = !a.stream || c.tierIsInDoubt(lane)
-	a.holding = a.awaitsTranslation() || (a.meter != nil && (a.hold.forTier || a.hold.forOutput || a.awaitsError()))
+	a.holdback.forTier = !a.stream || c.tierIsInDoubt(lane)
+	awaitsMeter := a.meter != nil && (a.holdback.forTier || a.holdback.forOutput || a.awaitsError())
+	a.holding = awaitsMeter || a.awaitsTranslation()
 	return a, nil
 }
 
@@ -62,7 +63,7 @@ func (c *Call) acceptAnswer(head Head) (*catalog.Lane, *Response) {
 		return nil, outOfOrder()
 	}
 	if c.ticket.PassedOver() {
-		// Envoy goes on from such a lane only while the guard runs.
+		// The guard makes Envoy go on from a lane that was passed over. This answer shows that the guard has failed.
 		c.ticket.RefuseForLanes(time.Now())
 		return nil, c.refuseAttemptLocked()
 	}
@@ -76,17 +77,18 @@ func (c *Call) acceptAnswer(head Head) (*catalog.Lane, *Response) {
 	c.reported = head.Report
 
 	t := &c.ticket
-	h := hold{ends: later(c.attemptBegan.Add(guard.LongestHold), time.Now().Add(guard.ShortestHold))}
+	h := holdback{ends: later(c.attemptBegan.Add(guard.LongestHold), time.Now().Add(guard.ShortestHold))}
 	if c.onLastLaneLocked() {
 		if timeout := c.firstTokenTimeoutLocked(); timeout > 0 {
 			h.outputDue = c.attemptBegan.Add(timeout)
 		}
 		// An error that opens the stream may have to give way to another lane's, which has its own status.
-		h.forOutput = t.Steps[0].Lane.Endpoint != t.Lane().Endpoint || !h.outputDue.IsZero()
+		hadOtherEndpoint := t.Steps[0].Lane.Endpoint != t.Lane().Endpoint
+		h.forOutput = hadOtherEndpoint || !h.outputDue.IsZero()
 	}
 	c.answer = Answer{
 		call: c, request: c.request, head: head, status: head.Status, stream: llmapi.IsEventStream(head.ContentType),
-		upstream: t.Lane().Upstream, redactor: newRedactor(c.secretsLocked(t.Lane())), hold: h,
+		upstream: t.Lane().Upstream, redactor: newRedactor(c.secretsLocked(t.Lane())), holdback: h,
 		state: c.answerStateLocked(t.Lane()),
 	}
 	c.answer.translator = c.answer.translatorLocked(t.Lane())

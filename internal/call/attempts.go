@@ -14,7 +14,8 @@ import (
 	"github.com/spillway-gateway/spillway/internal/llmapi"
 )
 
-// attempt is one try on one lane. status is 0 while the lane has given no answer.
+// attempt is a call's turn on one lane. That is one of Envoy's tries, or in a pool up to one for each replica.
+// status is 0 while the lane has given no answer.
 type attempt struct {
 	lane   *catalog.Lane
 	status int
@@ -29,7 +30,7 @@ type attempt struct {
 	pool *poolTries
 }
 
-// Try is what an attempt that Envoy is about to make must do.
+// Try says what to do with the request that Envoy is about to send to a lane.
 type Try struct {
 	Lane *catalog.Lane
 	// PassOver is set if the lane has no room or no credential, so that it must not get the call.
@@ -39,6 +40,7 @@ type Try struct {
 }
 
 // Attempt says that Envoy is about to try a lane, and admits the call there. at is the try's guard.HeaderLane.
+// The call is sent there, or passes over the lane if that has filled since Admit, or is refused if it was the last.
 func (c *Call) Attempt(ctx context.Context, at string) (try Try, refusal *Response) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -49,7 +51,7 @@ func (c *Call) Attempt(ctx context.Context, at string) (try Try, refusal *Respon
 	wasPassedOver := t.PassedOver()
 	t.AdmitAttempt(time.Now())
 	if t.PassedOver() && !wasPassedOver {
-		// The lane never has the call, so this is no attempt. Its step says why.
+		// The lane never has the call, so the attempt that moveToLocked began is dropped. The lane's step says why.
 		c.attempts = c.attempts[:len(c.attempts)-1]
 	}
 	if t.Queued {
@@ -66,7 +68,7 @@ func (c *Call) Attempt(ctx context.Context, at string) (try Try, refusal *Respon
 	case t.PassedOver():
 		return passOver(t.Lane()), nil
 	case t.Queued:
-		// Envoy has dropped the attempt. Whether for the next lane or for good, its next word will say.
+		// Envoy dropped the try while it waited. Its next message will show whether it goes on to another lane.
 		return Try{}, outOfOrder()
 	}
 	return c.signInLocked(ctx)
@@ -102,7 +104,7 @@ func (c *Call) failAttemptLocked(failure guard.Failure) {
 	now, wait, fault := time.Now(), waitAsked(failure), failure.Fault
 	last.status, last.fault, last.retryAt = cmp.Or(failure.Status, last.status), fault, now.Add(wait)
 
-	if c.fitsHealthyServerLocked(fault) {
+	if c.isMismatchLocked(fault) {
 		return
 	}
 	if fault.OfAccount() {
@@ -117,9 +119,11 @@ func (c *Call) failAttemptLocked(failure guard.Failure) {
 	c.registry.engine.LaneFailed(now, last.lane, c.asked.Caller, wait)
 }
 
-// fitsHealthyServerLocked reports whether fault says only that the server cannot take this request.
-func (c *Call) fitsHealthyServerLocked(fault guard.Fault) bool {
-	// A chat model that is asked for an image may be called missing. In a count of tokens, that is to be believed.
+// isMismatchLocked reports whether fault says only that the server cannot take this request. Such a fault
+// does not count against the lane.
+func (c *Call) isMismatchLocked(fault guard.Fault) bool {
+	// A server may say that a chat model is missing when it is asked for an image. If it says so when asked
+	// to count tokens, the model really is missing.
 	deniesModel := fault == guard.ModelMissing && c.request.Op != llmapi.CountTokens
 	deniesPath := fault.IsUnexplained() || c.lastAttemptLocked().status == http.StatusNotImplemented
 	lacksOperation := c.request.IsRare() && (deniesPath || deniesModel)
@@ -140,7 +144,8 @@ func (c *Call) moveToLocked(o origin) bool {
 	if ahead < 0 {
 		return false
 	}
-	// Envoy says nothing of a lane that it could not reach.
+	// Envoy says nothing of a lane that it could not reach, so each one that is left behind with no known
+	// failure counts as having given no answer.
 	for range ahead {
 		c.presentPoolLocked().exhaust()
 		c.failAttemptLocked(noAnswer)

@@ -54,7 +54,7 @@ type Call struct {
 	claims   *stored.Claims
 	// translation is nil unless the service has a lane of another API.
 	translation *translation
-	// asked has the caller from Identify on, and the rest from Prepare on.
+	// asked is what admission is told of the call. It has the caller from Identify on, and the rest from Prepare on.
 	asked     admission.Request
 	tierAsked billing.Tier
 	// guessed is the lane that Prepare took for the first, if any.
@@ -68,7 +68,8 @@ type Call struct {
 	// attempts are those so far, and attemptBegan is when the last one did.
 	attempts     []attempt
 	attemptBegan time.Time
-	reported     provider.Report
+	// reported is what the provider has said of the tier that served.
+	reported provider.Report
 	// pools runs in parallel with the ticket's ladder, and is nil if that has no pool.
 	pools []*poolTries
 	// keepsReplica is set while the call counts among those that go to its conversation's replica.
@@ -81,7 +82,8 @@ type Call struct {
 // ID returns the call's request id.
 func (c *Call) ID() string { return c.id }
 
-// Catalog returns the catalog that was in force when the call began. Admit decides by the one in force then.
+// Catalog returns the catalog that was in force when the call began. If that is replaced before Admit, Admit
+// decides by the newer one.
 func (c *Call) Catalog() *catalog.Catalog { return c.catalog }
 
 // Request returns what Prepare was given.

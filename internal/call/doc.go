@@ -21,6 +21,9 @@
 //	             replaced by what it used, unless it broke off.
 //	recorded     The row has been built, once, and the call has left the Registry.
 //
+// The steps are in admit.go, attempts.go, answer_begin.go, answer.go, answer_end.go, settle.go, end.go and
+// row.go, in the order in which a call takes them.
+//
 // Answered returns the call's Answer, which meters the response and says what the client gets of it.
 // It closes the call before the last byte is let go, so that the client's next call sees this one.
 // The guard has judged every earlier attempt; the Answer judges this one with the same code (screen.go),

@@ -23,7 +23,7 @@ func (c *Call) offersLocked() (offers []ledger.Offer) {
 			offers = ledger.AddOffer(offers, ledger.Offer{Endpoint: lane.Endpoint.Name, Tier: string(lane.Tier), Result: result})
 		}
 	}
-	// Attempts come first, since a lane that a call has yielded may take it after all.
+	// Attempts come first, since a reserved lane that the call left to warm conversations may take it after all.
 	for i := range c.attempts {
 		add(c.attempts[i].lane, c.resultOfLocked(i))
 	}

@@ -48,7 +48,7 @@ func (a *Answer) IsQuiet() bool {
 // becoming a keep-alive.
 const leastRelayedQuiet = time.Second
 
-// RelaysKeepAlive reports whether the client is to get a keep-alive for the chunk that Write has just made out of.
+// RelaysKeepAlive reports whether the client is to get a keep-alive in place of out, which Write has just returned.
 // A lane's own keep-alives have no translation, and the client's API may not even have their form.
 func (a *Answer) RelaysKeepAlive(out []byte) bool {
 	if !a.isTranslatedStream() || a.holding || a.settled {

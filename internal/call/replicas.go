@@ -203,7 +203,7 @@ func (c *Call) failReplicaLocked(o origin, failure guard.Failure) bool {
 
 // ReplicaSilent notes that a replica of the lane with the given id took the call, and gave no answer.
 func (c *Call) ReplicaSilent(lane, replica string) {
-	c.onceUnlocked(func() {
+	c.whenLockIsFree(func() {
 		for _, a := range c.attempts {
 			if a.lane.ID == lane && a.pool != nil {
 				a.pool.suspect(replica)

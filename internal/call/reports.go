@@ -18,6 +18,57 @@ const (
 	reportsPause = 2 * time.Second
 )
 
+// breakage is Envoy's report on a call that broke off.
+type breakage struct {
+	// ending names the side that broke it, and is empty until Envoy has said.
+	ending ledger.Ending
+	// status is the one that the client was sent, if Envoy names one.
+	status int
+	// receipt is for the last events that took the bypass. It is empty if the module did not run to the end.
+	receipt []byte
+	// unreported is how long events may have taken the bypass unseen, if there is no receipt.
+	unreported time.Duration
+	// waiting is set while the row waits for the report.
+	waiting *time.Timer
+}
+
+// BrokeAfter says which side broke the call off. receipt is the bypass.Stream.LastReceipt of its answer, if the
+// report has one. status is the one that the client was sent, or 0.
+func (c *Call) BrokeAfter(receipt []byte, ending ledger.Ending, status int) {
+	c.whenLockIsFree(func() {
+		c.broken.receipt = receipt
+		c.brokeLocked(ending, status)
+	})
+}
+
+// whenLockIsFree runs report with the lock held: at once if it can, and else on another goroutine. The reports of
+// all calls come on one stream, which must not stall behind a call that waits for a slot or for the database.
+func (c *Call) whenLockIsFree(report func()) {
+	finish := func() {
+		defer c.mu.Unlock()
+		report()
+	}
+	if c.mu.TryLock() {
+		finish()
+		return
+	}
+	go func() {
+		c.mu.Lock()
+		finish()
+	}()
+}
+
+func (c *Call) brokeLocked(ending ledger.Ending, status int) {
+	if c.registry.cutting.Load() {
+		ending = ledger.UpstreamCut
+	}
+	c.broken.ending, c.broken.status = ending, status
+	if c.broken.waiting != nil && c.phase != recorded {
+		c.broken.waiting.Stop()
+		c.recordLocked()
+	}
+}
+
 // Reporting says that a report has come from Envoy, on whichever call.
 func (r *Registry) Reporting() { r.lastReport.Store(new(time.Now())) }
 
