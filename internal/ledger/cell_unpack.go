@@ -24,8 +24,8 @@ func (l layout) unpack(packed []byte, origin int64, fn func(*cell) error) error 
 // unpackExcept is unpack without the cells that skips picks, which are passed over in a fraction of the time.
 func (l layout) unpackExcept(skips skipper, packed []byte, origin int64, fn func(*cell) error) error {
 	var c cell
-	u := unpacker{rest: packed}
-	for len(u.rest) > 0 {
+	u := unpacker{packed: packed}
+	for u.left() > 0 {
 		storedSums, err := u.head(l, &c)
 		if err != nil {
 			return err
@@ -52,21 +52,27 @@ func (l layout) unpackExcept(skips skipper, packed []byte, origin int64, fn func
 
 // An unpacker reads the format of cell.pack.
 type unpacker struct {
-	rest    []byte
+	packed []byte
+	// at is how much has been read. A slice of the rest would cost a write barrier at each step.
+	at      int
 	damaged bool
 }
+
+func (u *unpacker) left() int { return len(u.packed) - u.at }
+
+func (u *unpacker) fail() { u.at, u.damaged = len(u.packed), true }
 
 // head reads a cell up to its sums, and returns how many of those are stored.
 func (u *unpacker) head(l layout, c *cell) (storedSums int, err error) {
 	if l == versioned && u.number() != cellVersion {
 		return 0, errNewerCell
 	}
-	if len(u.rest) < 16 {
+	if u.left() < 16 {
 		return 0, errDamaged
 	}
-	c.caller = int64(binary.LittleEndian.Uint64(u.rest))
-	c.outcome = int64(binary.LittleEndian.Uint64(u.rest[8:]))
-	u.rest = u.rest[16:]
+	c.caller = int64(binary.LittleEndian.Uint64(u.packed[u.at:]))
+	c.outcome = int64(binary.LittleEndian.Uint64(u.packed[u.at+8:]))
+	u.at += 16
 	c.at = int64(u.number())
 	if l == unversioned {
 		return unversionedSums, nil
@@ -97,8 +103,8 @@ func (u *unpacker) skipFigures(l layout, storedSums int) {
 		texts++
 	}
 	// In most cells of the family byCaller, all the texts are empty.
-	if len(u.rest) >= 4 && binary.LittleEndian.Uint32(u.rest) == 0 {
-		u.rest = u.rest[texts:]
+	if u.left() >= 4 && binary.LittleEndian.Uint32(u.packed[u.at:]) == 0 {
+		u.at += texts
 		return
 	}
 	for range texts {
@@ -108,60 +114,64 @@ func (u *unpacker) skipFigures(l layout, storedSums int) {
 
 // number reads a uvarint. Most have one byte.
 func (u *unpacker) number() uint64 {
-	if rest := u.rest; len(rest) > 0 && rest[0] < 0x80 {
-		u.rest = rest[1:]
-		return uint64(rest[0])
+	if u.at < len(u.packed) && u.packed[u.at] < 0x80 {
+		u.at++
+		return uint64(u.packed[u.at-1])
 	}
-	n, size := binary.Uvarint(u.rest)
+	n, size := binary.Uvarint(u.packed[u.at:])
 	if size <= 0 {
-		u.rest, u.damaged = nil, true
+		u.fail()
 		return 0
 	}
-	u.rest = u.rest[size:]
+	u.at += size
 	return n
 }
 
 // numbers is quicker than calling number for each, and a report spends much of its time here.
 func (u *unpacker) numbers(into []int64) {
-	rest, at := u.rest, 0
+	packed, at := u.packed, u.at
 	for i := range into {
-		n, size := binary.Uvarint(rest[at:])
+		n, size := binary.Uvarint(packed[at:])
 		if size <= 0 {
-			u.rest, u.damaged = nil, true
+			u.fail()
 			return
 		}
 		into[i], at = int64(n), at+size
 	}
-	u.rest = rest[at:]
+	u.at = at
 }
 
 // skipNumbers passes over count uvarints, eight bytes at a time. Only the last byte of each has no high bit.
 func (u *unpacker) skipNumbers(count int) {
 	const highBits = 0x8080808080808080
-	rest := u.rest
-	for count > 0 && len(rest) >= 8 {
-		ends := ^binary.LittleEndian.Uint64(rest) & highBits
+	for count > 0 && u.left() >= 8 {
+		ends := ^binary.LittleEndian.Uint64(u.packed[u.at:]) & highBits
 		if found := bits.OnesCount64(ends); found < count {
-			rest, count = rest[8:], count-found
+			u.at, count = u.at+8, count-found
 			continue
 		}
-		for ; count > 1; count-- {
+		for range count - 1 {
 			ends &= ends - 1 // drops the lowest bit
 		}
-		rest, count = rest[bits.TrailingZeros64(ends)/8+1:], 0
+		u.at += bits.TrailingZeros64(ends)/8 + 1
+		return
 	}
-	u.rest = rest
 	for range count {
 		u.number()
 	}
 }
 
-func (u *unpacker) text() (text []byte) {
+// text returns nil for one that is empty.
+func (u *unpacker) text() []byte {
 	size := u.number()
-	if size > uint64(len(u.rest)) {
-		u.rest, u.damaged = nil, true
+	if size == 0 {
 		return nil
 	}
-	text, u.rest = u.rest[:size], u.rest[size:]
-	return text
+	if size > uint64(u.left()) {
+		u.fail()
+		return nil
+	}
+	start := u.at
+	u.at += int(size)
+	return u.packed[start:u.at]
 }

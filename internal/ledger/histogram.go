@@ -44,8 +44,8 @@ func (h *histogram) pack(b []byte) []byte {
 
 func (h *histogram) add(packed []byte) {
 	bucket := 0
-	u := unpacker{rest: packed}
-	for len(u.rest) > 0 {
+	u := unpacker{packed: packed}
+	for u.left() > 0 {
 		bucket = min(bucket+int(min(u.number(), lastBucket)), lastBucket)
 		switch {
 		case h.counts == nil:

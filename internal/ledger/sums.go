@@ -107,8 +107,8 @@ func (c *counts) add(name string, n int64) {
 }
 
 func (c *counts) addPacked(packed []byte) {
-	u := unpacker{rest: packed}
-	for len(u.rest) > 0 {
+	u := unpacker{packed: packed}
+	for u.left() > 0 {
 		name := u.text()
 		c.add(string(name), int64(u.number()))
 	}
