@@ -96,7 +96,7 @@ func (b *chargeback) addSpend(c *cell, caller, outcome *Call) error {
 	if costsNothing {
 		return nil
 	}
-	b.each(c, caller, outcome, func(payer rowName, among int) {
+	b.place(c, caller, outcome).each(func(payer rowName, among int) {
 		a := entry(b.accounts, accountName{payer, outcome.Currency})
 		if a.spent == nil {
 			a.spent = map[int]*subtotal{}

@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"cmp"
+
 	"github.com/spillway-gateway/spillway/internal/billing"
 	"github.com/spillway-gateway/spillway/internal/billing/money"
 )
@@ -78,6 +80,26 @@ func (t *tally) add(c *cell, outcome *Call) {
 		t.failed += calls
 	case ClientLeft:
 		t.clientLeft += calls
+	}
+}
+
+// merge adds all the cells that other has had.
+func (t *tally) merge(other *tally) {
+	t.all.add(&other.all)
+	t.estimated = t.estimated.plus(other.estimated)
+	t.refused += other.refused
+	t.failed += other.failed
+	t.clientLeft += other.clientLeft
+	t.spilled += other.spilled
+	for name, n := range other.uses {
+		t.uses.add(name, n)
+	}
+	for name, n := range other.unpriced {
+		t.unpriced.add(name, n)
+	}
+	if other.unweighed != nil {
+		t.unweighed = cmp.Or(t.unweighed, new(sums))
+		t.unweighed.add(other.unweighed)
 	}
 }
 

@@ -185,33 +185,6 @@ func (g *grouping) labelTags(tags []byte) []int32 {
 	}, ByTag, pairs)
 }
 
-// A rowName is three labels, and the hour since 1970 at which the period starts. It has no padding,
-// which makes it much quicker to hash.
-type rowName struct {
-	labels [3]int32
-	hour   int32
-}
-
-// each gives fn every row that a cell belongs in, and how many those are.
-func (g *grouping) each(c *cell, caller, outcome *Call, fn func(name rowName, among int)) {
-	var start int32
-	if g.grain != 0 {
-		start = int32(floor(c.at, g.grain) / hour)
-	}
-	ofCallers, ofOutcome, ofTags := g.blank, g.blank[0], g.ofTags(c.tags)
-	if g.splitsCallers {
-		ofCallers = g.of(caller, callerColumns)
-	}
-	if g.splitsOutcomes {
-		ofOutcome = g.of(outcome, outcomeColumns)[0]
-	}
-	for _, ofCaller := range ofCallers {
-		for _, ofTag := range ofTags {
-			fn(rowName{[...]int32{ofCaller, ofOutcome, ofTag}, start}, len(ofCallers)*len(ofTags))
-		}
-	}
-}
-
 func (g *grouping) values(name rowName) []string {
 	values := make([]string, len(g.columns))
 	for i, column := range g.columns {

@@ -3,7 +3,6 @@ package ledger
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -60,6 +59,9 @@ func (l *Reader) Report(ctx context.Context, f Filter, by ...string) (*Report, e
 	}
 	book := newBook(g)
 	period, err := l.total(ctx, f, g, book.add)
+	if err == nil {
+		err = book.finish()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -89,87 +91,4 @@ func (l *Reader) total(ctx context.Context, f Filter, g *grouping, visit visitor
 func (s *snapshot) coverFor(g *grouping, period span, visit visitor) error {
 	n := needs{model: slices.Contains(g.columns, ByModel)}
 	return s.coverWithDetails(g.family, cmp.Or(g.grain, day), period, n, visit)
-}
-
-// A book adds cells up into a report, with a sheet for each currency.
-type book struct {
-	*grouping
-	sheets map[string]*sheet
-	// last is the sheet of the cell before, which is nearly always the next one's.
-	last *sheet
-}
-
-func newBook(g *grouping) *book { return &book{grouping: g, sheets: map[string]*sheet{}} }
-
-type sheet struct {
-	currency string
-	rows     map[rowName]*rowTally
-	total    tally
-}
-
-type rowTally struct {
-	tally
-	overlap subtotal
-}
-
-var errTooManyRows = badQueryf("the report has more than %d rows; group by less, or narrow the period or the filter",
-	MaxRows)
-
-func (b *book) sheetOf(currency string) *sheet {
-	if b.last != nil && b.last.currency == currency {
-		return b.last
-	}
-	if b.sheets[currency] == nil {
-		b.sheets[currency] = &sheet{currency: currency, rows: map[rowName]*rowTally{}}
-	}
-	b.last = b.sheets[currency]
-	return b.last
-}
-
-func (b *book) add(c *cell, caller, outcome *Call) error {
-	s := b.sheetOf(outcome.Currency)
-	s.total.add(c, outcome)
-	b.each(c, caller, outcome, func(name rowName, among int) {
-		row := entry(s.rows, name)
-		row.add(c, outcome)
-		if among > 1 {
-			row.overlap.add(&c.sums)
-		}
-	})
-	if len(s.rows) > MaxRows {
-		return errTooManyRows
-	}
-	return nil
-}
-
-func (b *book) totals() (totals []Figures) {
-	if len(b.sheets) == 0 {
-		return []Figures{new(tally).figures("")}
-	}
-	for _, currency := range slices.Sorted(maps.Keys(b.sheets)) {
-		totals = append(totals, b.sheets[currency].total.figures(currency))
-	}
-	return totals
-}
-
-func (b *book) rows() []Row {
-	type line struct {
-		values []string // and then the currency
-		*rowTally
-	}
-	var lines []line
-	for currency, s := range b.sheets {
-		for name, t := range s.rows {
-			lines = append(lines, line{append(b.values(name), currency), t})
-		}
-	}
-	slices.SortFunc(lines, func(a, b line) int { return slices.Compare(a.values, b.values) })
-	rows := make([]Row, len(lines))
-	for i, line := range lines {
-		rows[i] = Row{
-			Key: b.key(line.values), Figures: line.figures(line.values[len(b.columns)]),
-			Overlap: Overlap{line.overlap.calls, line.overlap.cost()},
-		}
-	}
-	return rows
 }

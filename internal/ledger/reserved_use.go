@@ -136,7 +136,7 @@ func (all stack) add(g *grouping, c *cell, caller, outcome *Call) error {
 		if taken == 0 {
 			continue
 		}
-		g.each(c, caller, outcome, func(payer rowName, among int) {
+		g.place(c, caller, outcome).each(func(payer rowName, among int) {
 			use.unitSeconds[payer] += taken / float64(among)
 			if among > 1 {
 				use.split[payer] = true
