@@ -195,7 +195,7 @@ func (c *Call) failReplicaLocked(o origin, failure guard.Failure) bool {
 	p.statuses[p.indexOf(o)] = failure.Status
 	if failure.Fault == guard.RateLimited {
 		p.busy = failure
-	} else if !c.fitsHealthyServerLocked(failure.Fault) {
+	} else if !c.isMismatchLocked(failure.Fault) {
 		p.suspect(o.replica)
 	}
 	return true
