@@ -10,7 +10,8 @@ import (
 
 const (
 	everyKind = `"input": 1.875, "cached_input": 0.000001, "cache_write": 3, "cache_write_long": 4, "audio_input": 5,
-		"cached_audio_input": 6, "image_input": 7, "output": 8, "reasoning": 9, "audio_output": 10, "image_output": 1250`
+		"cached_audio_input": 6, "image_input": 7, "output": 8, "reasoning": 9, "audio_output": 10, "image_output": 1250,
+		"video_input": 11, "video_output": 12`
 	wholePrice = `{` + everyKind + `, "per_use": {"code_interpreter": 0.000000000001, "web_search": 0}, "regions": {"US": 1.1},
 		"above": [{"input_tokens": 1000, ` + everyKind + `}, {"input_tokens": 2000, "input": 3}]}`
 	everyPrice = `"price": ` + wholePrice + `, "priority_price": ` + wholePrice + `, "flex_price": ` + wholePrice
