@@ -39,6 +39,9 @@ func TestEverythingCanBeSetUpThroughTheAdminAPI(t *testing.T) {
 	for _, path := range []string{"/healthz", "/readyz"} {
 		send(http.MethodGet, g.Admin+path, "", "").expect(t, 200)
 	}
+	if astray := send(http.MethodPost, g.Admin+"/v1/chat/completions", "", "{}").expect(t, 404); !strings.Contains(astray.Body, "address for clients") {
+		t.Errorf("a call to the admin address got %q", astray.Body)
+	}
 	g.api(admin, "POST", "/endpoints", `{"name":"own","model":"glm","url":"`+p.URL+`/v1","upstream_key":"provider-secret"}`).expect(t, 201)
 	created := g.api(admin, "PUT", "/services/team%2Fchat", `{"can_query":["user:dan"],"destinations":["own"]}`).expect(t, 200)
 	g.api(admin, "POST", "/users", `{"name":"dan"}`).expect(t, 201)

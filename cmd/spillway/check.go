@@ -29,22 +29,26 @@ func checkCommand() *cobra.Command {
 		opts   gateway.Options
 	)
 	cmd := &cobra.Command{
-		Use:   "check FILE",
+		Use:   "check [FILE]",
 		Short: "Find the mistakes in a configuration file",
 		Long: `Print a configuration file's errors and warnings with their lines, and say which clients each
 service can serve. The exit status is 1 if the file has errors. No provider is called.
+FILE is spillway.yaml unless you name another.
 
 If the gateway's database exists, the file is checked together with what was made and bought through
 the admin API.`,
 		Example: "  spillway check spillway.yaml",
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 {
+			switch {
+			case len(args) > 1:
 				return errors.New("name one file, as in `spillway check spillway.yaml`")
+			case len(args) == 0 && !hasDefaultConfig():
+				return fmt.Errorf("%w, or name one file to check", errNoDefaultConfig)
 			}
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			opts.Config = args[0]
+			opts.Config = append(args, defaultConfig)[0]
 			report := checkFile(cmd.Context(), opts)
 			write := report.writeText
 			if asJSON {

@@ -82,7 +82,7 @@ func onDatabase(
 	work func(ctx context.Context, d *db.DB, args []string) (string, error),
 ) *cobra.Command {
 	var opts gateway.Options
-	cmd.Flags().StringVar(&opts.Config, "config", "spillway.yaml", "the gateway's configuration `file`")
+	cmd.Flags().StringVar(&opts.Config, "config", defaultConfig, "the gateway's configuration `file`")
 	storageFlags(cmd.Flags(), &opts)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		d, err := open(cmd.Context(), opts)

@@ -38,10 +38,10 @@ func doctorCommand() *cobra.Command {
 	)
 	servers := doctor.Options{LookUp: net.DefaultResolver.LookupNetIP, SignIn: chain.SignIn}
 	cmd := &cobra.Command{
-		Use:   "doctor --config FILE",
+		Use:   "doctor",
 		Short: "Check a real set-up, from Envoy to each endpoint's key, and say what to fix",
 		Long:  doctorHelp,
-		Example: "  spillway doctor --config spillway.yaml\n" +
+		Example: "  spillway doctor\n" +
 			"  spillway doctor --config spillway.yaml --only main --spend",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

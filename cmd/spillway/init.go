@@ -97,7 +97,7 @@ func initCommand() *cobra.Command {
 			if err := e.fillDefaults(); err != nil {
 				return err
 			}
-			path := append(args, "spillway.yaml")[0]
+			path := append(args, defaultConfig)[0]
 			_, key := state.NewSecret()
 			text := e.configuration(key)
 			c, err := e.check(path, text)

@@ -41,7 +41,7 @@ away. That covers the endpoints that were made through the admin API too.`,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return u.run(cmd.Context(), cmd.OutOrStdout()) },
 	}
 	flags := update.Flags()
-	flags.StringVar(&u.storage.Config, "config", "spillway.yaml", "the gateway's configuration `file`")
+	flags.StringVar(&u.storage.Config, "config", defaultConfig, "the gateway's configuration `file`")
 	flags.StringVar(&u.from, "from", pricelist.Home, "the `URL` or the file to take the list from")
 	flags.BoolVar(&u.dryRun, "dry-run", false, "show what would change, and write nothing")
 	flags.BoolVar(&u.all, "all", false, "also show the changes to models that you do not use")

@@ -34,6 +34,6 @@ this. It cannot be undone, and cancels nothing with a provider.`,
 		},
 	}
 	cmd.Flags().StringVar(&request.Reason, "reason", "", "why the record is a mistake; the `text` goes in the audit log")
-	cobra.CheckErr(cmd.MarkFlagRequired("reason"))
+	require(cmd, "reason")
 	return cmd
 }

@@ -22,7 +22,7 @@ while it runs.
 
 SIGTERM or Ctrl-C stops it, after running calls have had --drain to finish. A second signal stops it
 at once.`,
-		Example: "  spillway run --config spillway.yaml\n" +
+		Example: "  spillway run\n" +
 			"  spillway run --config spillway.yaml --listen 0.0.0.0:8443 --tls-cert site.pem --tls-key site.key",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -46,16 +46,18 @@ at once.`,
 // and from the environment.
 func runFlags(cmd *cobra.Command, opts *gateway.Options) func() error {
 	flags := cmd.Flags()
-	flags.StringVar(&opts.Config, "config", "", "the configuration `file`")
+	flags.StringVar(&opts.Config, "config", defaultConfig, "the configuration `file`")
 	storageFlags(flags, opts)
 	flags.DurationVar(&opts.Drain, "drain", 25*time.Second, "how long running calls may take to finish at shutdown")
 	counters := countersFlag(flags)
 	openLog := logFlags(flags)
 	readEnvoyFlags := envoyFlags(cmd, opts)
 	gatewayFlags(flags, opts)
-	_ = cmd.MarkFlagRequired("config")
 
 	return func() (err error) {
+		if !flags.Changed("config") && !hasDefaultConfig() {
+			return fmt.Errorf("%w, or name another with --config", errNoDefaultConfig)
+		}
 		locate(opts)
 		opts.SecretKey = os.Getenv("SPILLWAY_SECRET_KEY")
 		opts.Counters = counters()

@@ -58,7 +58,15 @@ func adminHandler(opts Options, p *parts, ready *readiness) http.Handler {
 		Faults:     func() []string { return p.faults(ready) },
 		ClientURL:  opts.clientURL(), Log: opts.Log,
 	})
+	mux.HandleFunc("/v1/", pointToClientAddress)
+	mux.HandleFunc("/v1beta/", pointToClientAddress)
 	return mux
+}
+
+// pointToClientAddress answers a model call that was sent to the admin address, whose port is next to the right one.
+func pointToClientAddress(w http.ResponseWriter, _ *http.Request) {
+	http.Error(w, "This is Spillway's admin address. Send calls to the address for clients, whose port is 8400 by default.",
+		http.StatusNotFound)
 }
 
 // SignInLink returns a link that signs the holder of key in to the console, once.

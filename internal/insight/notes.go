@@ -16,7 +16,7 @@ import (
 // UnpricedWarnings say what the cost of some calls leaves out, or only guesses.
 func UnpricedWarnings(calls int64, things map[string]int64) (warnings []string) {
 	if calls > 0 {
-		warnings = append(warnings, fmt.Sprintf("The cost leaves out %s that had no price.", plural(calls, "call")))
+		warnings = append(warnings, fmt.Sprintf("The cost leaves out %s that had no price.", table.Plural(calls, "call")))
 	}
 	if len(things) > 0 {
 		warnings = append(warnings, "The cost may differ from the invoice, since there was no price for "+
@@ -29,7 +29,7 @@ func UnpricedWarnings(calls int64, things map[string]int64) (warnings []string) 
 func StatementWarnings(t ledger.StatementTotal) []string {
 	warnings := UnpricedWarnings(t.UnpricedCalls, t.Unpriced)
 	if n := int64(t.UnpricedReservations); n > 0 {
-		warnings = append(warnings, fmt.Sprintf("The cost leaves out %s that had no price.", plural(n, "reservation")))
+		warnings = append(warnings, fmt.Sprintf("The cost leaves out %s that had no price.", table.Plural(n, "reservation")))
 	}
 	return warnings
 }

@@ -46,7 +46,7 @@ func feeAndTierTable(s *ledger.Statement) *table.Table {
 	}
 	for _, t := range s.Tiers {
 		if tier := t.Key[ledger.ByTier]; tier != "" {
-			what := plural(t.Calls, "call") + ", " + plural(t.InputTokens+t.OutputTokens, "token")
+			what := table.Plural(t.Calls, "call") + ", " + table.Plural(t.InputTokens+t.OutputTokens, "token")
 			lines.addRow([]string{"Tokens, " + tier, what}, t.Cost, t.Currency)
 		}
 	}

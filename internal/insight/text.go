@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/spillway-gateway/spillway/internal/ledger"
 	"github.com/spillway-gateway/spillway/internal/render/table"
 )
@@ -42,7 +40,7 @@ func WriteReport(w io.Writer, r *ledger.Report) error {
 		}
 		if total.EstimatedCalls > 0 {
 			page.Say("The tokens of %s are estimated, and with them %s %s of the cost.",
-				plural(total.EstimatedCalls, "call"), total.EstimatedCost, total.Currency)
+				table.Plural(total.EstimatedCalls, "call"), total.EstimatedCost, total.Currency)
 		}
 		sayAll(&page, UnpricedWarnings(total.UnpricedCalls, total.Unpriced))
 	}
@@ -81,10 +79,6 @@ func during(from, to time.Time) string {
 		return " before " + when(to) + " UTC"
 	}
 	return " from " + when(from) + " until just before " + when(to) + " UTC"
-}
-
-func plural(n int64, thing string) string {
-	return table.Count(n) + " " + english.PluralWord(int(n), thing, "")
 }
 
 func sayAll(page *table.Page, sentences []string) {

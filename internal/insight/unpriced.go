@@ -62,7 +62,7 @@ func StillUnpriced(c *catalog.Catalog, report Reporter, now time.Time, endpoint 
 func unpricedThings(things map[string]int64) string {
 	var named []string
 	for _, thing := range slices.Sorted(maps.Keys(things)) {
-		named = append(named, fmt.Sprintf("%s (%s)", thing, plural(things[thing], "call")))
+		named = append(named, fmt.Sprintf("%s (%s)", thing, table.Plural(things[thing], "call")))
 	}
 	return english.WordSeries(named, "or")
 }

@@ -120,7 +120,8 @@ func (d *draft) checkCanSignIn(principal string) error {
 	if d.catalog.Identity.OIDC != nil {
 		wanted = "user:NAME, or service_principal:NAME of one that is listed"
 	}
-	return invalid("principal", "must be %s%s", wanted, config.Suggest(principal, maps.Keys(d.catalog.Principals)))
+	advice := cmp.Or(config.Suggest(principal, maps.Keys(d.catalog.Principals)), "; add the principal first")
+	return invalid("principal", "must be %s%s", wanted, advice)
 }
 
 // checkKeyTags refuses a tag that would have no effect, since the principal's win.
