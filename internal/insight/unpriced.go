@@ -12,6 +12,7 @@ import (
 	"github.com/spillway-gateway/spillway/internal/catalog"
 	"github.com/spillway-gateway/spillway/internal/config"
 	"github.com/spillway-gateway/spillway/internal/ledger"
+	"github.com/spillway-gateway/spillway/internal/render/table"
 )
 
 // unpricedDays is how far back calls are searched for what had no price.
