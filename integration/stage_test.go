@@ -141,9 +141,9 @@ SERVICES
 
 // startStage adds endpoints and services to the stage's own. In them, PROVIDER stands for the
 // provider's URL. Below /429 and /500 it always fails with that status.
-func startStage(t *testing.T, endpoints, services string, flags ...string) *stage {
+func startStage(t *testing.T, endpoints, services string) *stage {
 	t.Helper()
-	s := newStage(t, stageYAML, endpoints, services, flags)
+	s := newStage(t, stageYAML, endpoints, services, nil)
 	s.borrowEnvoy()
 	s.start()
 	return s

@@ -15,13 +15,13 @@ var (
 // A skipper picks the callers whose cells need not be decoded. A nil one picks none.
 type skipper func(callerID int64) bool
 
-// unpack calls fn on each cell of packed, with its time counted from origin.
-// The cell is reused, and its slices point into packed.
-func (l layout) unpack(packed []byte, origin int64, fn func(*cell) error) error {
-	return l.unpackExcept(nil, packed, origin, fn)
+// unpack calls fn on each cell of packed. The cell is reused, and its slices point into packed.
+func (l layout) unpack(packed []byte, fn func(*cell) error) error {
+	return l.unpackExcept(nil, packed, 0, fn)
 }
 
 // unpackExcept is unpack without the cells that skips picks, which are passed over in a fraction of the time.
+// Each cell's time is counted from origin.
 func (l layout) unpackExcept(skips skipper, packed []byte, origin int64, fn func(*cell) error) error {
 	var c cell
 	u := unpacker{packed: packed}

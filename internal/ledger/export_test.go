@@ -51,7 +51,7 @@ func StoreAsSchema4(ctx context.Context, d *db.DB) error {
 }
 
 func packUnversioned(cells []byte) (b []byte) {
-	_ = versioned.unpack(cells, 0, func(c *cell) error {
+	_ = versioned.unpack(cells, func(c *cell) error {
 		b = binary.LittleEndian.AppendUint64(b, uint64(c.caller))
 		b = binary.LittleEndian.AppendUint64(b, uint64(c.outcome))
 		b = binary.AppendUvarint(b, uint64(c.at))

@@ -53,7 +53,7 @@ func TestACellOfANewerReleaseIsNotMisread(t *testing.T) {
 }
 
 func unpackAll(l layout, packed []byte) (cells []cell, err error) {
-	err = l.unpack(packed, 0, func(c *cell) error {
+	err = l.unpack(packed, func(c *cell) error {
 		cells = append(cells, *c)
 		return nil
 	})

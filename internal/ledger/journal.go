@@ -56,7 +56,7 @@ func (l layout) appendJournal(ctx context.Context, tx *sql.Tx, journal []byte, q
 			journal = append(journal, cells...)
 			return nil
 		}
-		return l.unpack(cells, 0, func(c *cell) error {
+		return l.unpack(cells, func(c *cell) error {
 			journal = c.pack(journal)
 			return nil
 		})

@@ -112,7 +112,7 @@ func keepOnlyTags(ctx context.Context, tx *sql.Tx, key partKey, hashes map[uint6
 		return err
 	}
 	pruned, changed := rollup{}, false
-	err = key.layout.unpack(cells, 0, func(c *cell) error {
+	err = key.layout.unpack(cells, func(c *cell) error {
 		tags := string(c.tags)
 		if tags != "" && !hashes[xxhash.Sum64(c.tags)] {
 			tags, changed = otherTagsJSON, true

@@ -56,7 +56,7 @@ func (s *snapshot) retriedWithDetails(f family, period span, outcomeIDs map[int6
 
 func (d *retriedDay) each(period span, outcomeIDs map[int64]bool, fn func(*cell) error) error {
 	for detail, packed := range d.cells {
-		err := versioned.unpack(packed, 0, func(c *cell) error {
+		err := versioned.unpack(packed, func(c *cell) error {
 			if c.at < period.from || c.at >= period.to || !outcomeIDs[c.outcome] {
 				return nil
 			}

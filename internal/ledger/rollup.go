@@ -83,7 +83,7 @@ func (r rollup) packOnto(stored []byte) ([]byte, error) {
 		}
 		packed = c.pack(packed)
 	}
-	err := versioned.unpack(stored, 0, func(old *cell) error {
+	err := versioned.unpack(stored, func(old *cell) error {
 		// The key is written out here so that a miss does not copy the tags.
 		t := r[cellKey{old.caller, old.outcome, string(old.tags)}]
 		if t == nil {
@@ -161,7 +161,7 @@ func foldSome(ctx context.Context, tx *sql.Tx, now int64) (more bool, err error)
 
 func rollUp(journal []byte, f family, firstMinute int64, limiter *tagLimiter) (map[rollupKey]rollup, error) {
 	rollups := map[rollupKey]rollup{}
-	return rollups, versioned.unpack(journal, 0, func(c *cell) (err error) {
+	return rollups, versioned.unpack(journal, func(c *cell) (err error) {
 		var tags string
 		if f == byTags {
 			tags, err = limiter.tagsOf(c)

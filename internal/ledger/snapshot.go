@@ -223,7 +223,7 @@ func (s *snapshot) periods(f family, grain int64, whole span, visit visitor) err
 	if len(setAside) > mostBytesSetAside {
 		return s.cells(f, grain, whole, visitIfSure)
 	}
-	return versioned.unpack(setAside, 0, s.filtered(f, visitIfSure))
+	return versioned.unpack(setAside, s.filtered(f, visitIfSure))
 }
 
 // cells visits the cells of whole periods of grain: their roll-ups, and what the journal has to add.
@@ -233,7 +233,7 @@ func (s *snapshot) cells(f family, grain int64, whole span, visit visitor) error
 	if err := eachRolledUp(s.ctx, s.tx, f, grain, whole, s.otherCallers(f), fn); err != nil {
 		return err
 	}
-	return versioned.unpack(s.journal, 0, func(c *cell) error {
+	return versioned.unpack(s.journal, func(c *cell) error {
 		if c.at < whole.from || c.at >= whole.to {
 			return nil
 		}
