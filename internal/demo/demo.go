@@ -90,7 +90,7 @@ func (s settings) show(ctx context.Context, g *gateway.Gateway, opts gateway.Opt
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	history.Go(func() {
-		if err := recordHistory(ctx, opts.DatabaseURL(), g.Catalog(), s.Now, opts.Log); err != nil && ctx.Err() == nil {
+		if err := recordHistory(ctx, g.Database(), g.Catalog(), s.Now, opts.Log); err != nil && ctx.Err() == nil {
 			opts.Log.Error("the demo's history is not complete", "error", err)
 		}
 	})

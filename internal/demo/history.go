@@ -46,15 +46,9 @@ var past = ledgertest.History{
 
 // recordHistory writes made-up calls of the weeks before now to the gateway's database, as another
 // replica would. The latest day comes first, since the console shows it first.
-func recordHistory(
-	ctx context.Context, database string, c *catalog.Catalog, now time.Time, log *slog.Logger,
-) (err error) {
-	d, err := db.Open(ctx, database)
-	if err != nil {
-		return err
-	}
+func recordHistory(ctx context.Context, d *db.DB, c *catalog.Catalog, now time.Time, log *slog.Logger) (err error) {
 	l := ledger.Open(d, ledger.Options{Log: log})
-	defer func() { err = errors.Join(err, l.Close(context.WithoutCancel(ctx)), d.Close()) }()
+	defer func() { err = errors.Join(err, l.Close(context.WithoutCancel(ctx))) }()
 	for daysAgo := range historyDays {
 		day := past
 		day.From, day.To = now.AddDate(0, 0, -daysAgo-1), now.AddDate(0, 0, -daysAgo)

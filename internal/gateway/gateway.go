@@ -19,6 +19,7 @@ import (
 	"github.com/spillway-gateway/spillway/internal/cloud"
 	"github.com/spillway-gateway/spillway/internal/cloud/chain"
 	"github.com/spillway-gateway/spillway/internal/config"
+	"github.com/spillway-gateway/spillway/internal/db"
 	"github.com/spillway-gateway/spillway/internal/identity"
 	"github.com/spillway-gateway/spillway/internal/ledger"
 	"github.com/spillway-gateway/spillway/internal/outage"
@@ -117,6 +118,10 @@ func (g *Gateway) Stop() error { return g.life.stop() }
 
 // Catalog returns the catalog in force.
 func (g *Gateway) Catalog() *catalog.Catalog { return g.parts.state.Catalog() }
+
+// Database is for whatever else this process writes there. Its writers take turns, whereas one that opened a
+// SQLite file anew could keep the gateway's out until they time out.
+func (g *Gateway) Database() *db.DB { return g.parts.db }
 
 // URL is where clients call.
 func (g *Gateway) URL() string { return g.opts.clientURL() }
