@@ -18,14 +18,16 @@ test:
 # The integration tests build the binary with the same flags. SQLite is C that was translated to Go, so
 # the pointer checks that come with -race only slow it. The detector itself must cover every package:
 # one that is left out can lend the others an unwatched sync.Map, and so cause false reports.
-race: TESTFLAGS += -race -gcflags='modernc.org/...=-d=checkptr=0' -timeout=20m
+RACE = -race -gcflags=modernc.org/...=-d=checkptr=0
+# The checks that go test would add are among those of lint-go.
+race: TESTFLAGS += $(RACE) -vet=off -timeout=20m
 race: test
 
 # Go fuzzes one target at a time. A crash is saved in the package's testdata, where it becomes a test.
 fuzz:
 	@grep -o '^func Fuzz[A-Za-z0-9_]*' $(call sources,'*_test.go') | while IFS=': ' read -r file _ target; do \
 		echo "$$target in $$file"; \
-		go test "./$${file%/*}" -run='^$$' -fuzz="^$$target$$" -fuzztime=$(FUZZTIME) -fuzzminimizetime=100x || exit; \
+		go test "./$${file%/*}" -vet=off -run='^$$' -fuzz="^$$target$$" -fuzztime=$(FUZZTIME) -fuzzminimizetime=100x || exit; \
 	done
 
 lint: lint-go lint-modules lint-python lint-shell lint-packaging
@@ -33,9 +35,11 @@ lint: lint-go lint-modules lint-python lint-shell lint-packaging
 # A cached finding names the files of the checkout that made it, and its nolint comment is looked up there.
 # So each checkout has a cache of its own.
 lint-go: export GOLANGCI_LINT_CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/spillway/lint$(CURDIR)
+# Both linters compile all that the code imports. In CI they do that as race does, which then need not.
+lint-go: as_tested = $(if $(CI),GOFLAGS='$(GOFLAGS) $(RACE)')
 lint-go:
-	go vet work
-	golangci-lint run --allow-parallel-runners $(WORKSPACE)
+	$(as_tested) go vet work
+	$(as_tested) golangci-lint run --allow-parallel-runners $(WORKSPACE)
 	GOOS=wasip1 GOARCH=wasm go vet ./internal/guard/module
 	GOOS=wasip1 GOARCH=wasm golangci-lint run --allow-parallel-runners ./internal/guard/module
 
