@@ -33,6 +33,10 @@ static_resources:
                       processing_mode:
                         request_body_mode: STREAMED
                         response_body_mode: {{if .Streamed}}NONE{{else}}STREAMED{{end}}
+                  - name: envoy.filters.http.buffer
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                      max_request_bytes: 1048576
                   - name: envoy.filters.http.ratelimit
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.ratelimit.v3.RateLimit
