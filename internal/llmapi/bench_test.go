@@ -18,6 +18,7 @@ func BenchmarkRequest(b *testing.B) {
 	for _, c := range []struct{ name, messages string }{
 		{"1KB", message},
 		{"400KB", strings.Repeat(message+",", 380) + message},
+		{"400KB-opening", `{"role":"user","content":"` + strings.Repeat(`Der Speicher \"Nord\" l\u00e4uft, wenn es drei Tage lang geregnet hat.\n`, 5600) + `"}`},
 		{"tool-turns", strings.Repeat(toolTurn+",", 100) + toolTurn},
 		{"20MB-image", `{"content":[{"image_url":{"url":"data:image/png;base64,` + strings.Repeat("QUJD", 5<<20) + `"}}]}`},
 	} {

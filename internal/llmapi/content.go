@@ -15,6 +15,7 @@ import (
 // object that holds a file. Its members may come in any order, so it is judged at its end.
 type part struct {
 	kind []byte // its type, or nil
+	role []byte // that of a message, or nil
 	// attached is set where its place or one of its keys says that it is media.
 	attached bool
 	// These say which kinds of media type it gives.
@@ -51,7 +52,10 @@ func (s *scan) content(attached bool) {
 	}
 }
 
+func (s *scan) message() { s.content(false) }
+
 func (s *scan) endPart(p *part, filesBefore int64) {
+	s.lastRole = p.role
 	s.text += p.correction()
 	s.bound.addPart(p, filesBefore)
 	s.mayHaveState = s.mayHaveState || p.isEncrypted() || string(p.kind) == "thinking"
@@ -76,6 +80,8 @@ func (s *scan) partMember(p *part, key []byte, attached bool) {
 	switch string(key) {
 	case "type":
 		p.kind = s.word()
+	case "role":
+		p.role = s.word()
 	case "media_type", "mime_type", "mimeType":
 		p.noteMediaType(s.word())
 	case "content", "parts", "output", "outputs", "function_response", "functionResponse", "citations",

@@ -64,14 +64,14 @@ func (r *Request) Conversation(body []byte, session Conversation) Conversation {
 		return session
 	}
 	s := conversationScan{fields: &api.conversation}
-	s.Reader, s.bulk = jsonscan.NewReader(body), r.layout.bulk
-	s.SkipTo(r.layout.bom)
+	s.Reader, s.layout = jsonscan.NewReader(body), r.layout
+	s.SkipTo(s.bom)
 	s.request()
 	switch {
 	case s.key != 0:
 		return Conversation{ID: s.key}
-	case s.opened && s.opening != 0:
-		return Conversation{ID: s.opening, Tentative: !s.continued}
+	case s.turns.opening > 0 && s.opening != 0:
+		return Conversation{ID: s.opening, Tentative: !s.turns.continued}
 	}
 	return Conversation{}
 }
@@ -86,9 +86,6 @@ type conversationScan struct {
 	// opening adds up the hashes of the opening's strings. A sum does not depend on how a client nests or
 	// orders them, so a text is the same as a list of one part with that text.
 	opening uint64
-	// opened is set after the first user message, and answered after a later one of the model's. continued is
-	// set if anything follows that, since a last message of the model's only begins the answer.
-	opened, answered, continued bool
 }
 
 func (s *conversationScan) request() {
@@ -99,40 +96,30 @@ func (s *conversationScan) request() {
 			s.keyValue(rank)
 		case slices.Contains(s.fields.preamble, string(name)):
 			s.opening += s.sumOfStrings()
-		case s.fields.messages != "" && s.fields.messages == string(name):
-			s.messages()
+		case s.Pos() == s.turns.from:
+			s.opening += s.sumOfOpening()
+		case s.Pos() == s.tools.from:
+			s.SkipTo(s.tools.to)
 		default:
-			s.skipBulk()
+			s.skip()
 		}
 	})
 }
 
-// skipBulk is skip, but jumps over a value whose end the first pass has noted.
-func (s *conversationScan) skipBulk() {
-	for _, value := range s.bulk {
-		if value.from == s.Pos() {
-			s.SkipTo(value.to)
-			return
-		}
-	}
-	s.skip()
-}
-
-// messages passes the turns, and reads only as many as it takes to know the opening and whether it was continued.
-func (s *conversationScan) messages() {
+// sumOfOpening passes the turns, of which it reads only those of the opening.
+func (s *conversationScan) sumOfOpening() (sum uint64) {
 	if s.Peek() != '[' {
-		s.message()
-		return
+		return s.sumOfStrings()
 	}
 	atList := s.Reader
-	for more := s.Enter(']'); more; more = s.Next(']') {
-		if s.answered {
-			s.continued, s.Reader = true, atList
-			s.skipBulk()
-			return
-		}
-		s.message()
+	more := s.Enter(']')
+	for i := 0; more && i < s.turns.opening; i++ {
+		sum += s.sumOfStrings()
+		more = s.Next(']')
 	}
+	s.Reader = atList
+	s.SkipTo(s.turns.to)
+	return sum
 }
 
 // members has member pass the value of each member of an object. It skips anything else.
@@ -163,35 +150,6 @@ func (s *conversationScan) keyValue(rank int) {
 	if key != 0 && isBest {
 		s.key, s.keyRank = key, rank
 	}
-}
-
-func (s *conversationScan) message() {
-	role, sum := s.roleAndSum()
-	if s.opened {
-		s.answered = role != "user" && role != "system" && role != "developer"
-		return
-	}
-	s.opening += sum
-	s.opened = role == "user"
-}
-
-// roleAndSum passes a message. A bare text is the user's. The members of one after the opening are not summed.
-func (s *conversationScan) roleAndSum() (role string, sum uint64) {
-	if s.Peek() == '"' {
-		return "user", s.sumOfStrings()
-	}
-	role = s.fields.defaultRole
-	s.members(func(name []byte) {
-		switch {
-		case string(name) == "role" && s.Peek() == '"':
-			role = unquote(s.rawValue())
-		case s.opened:
-			s.skip()
-		default:
-			sum += s.sumOfMember(name)
-		}
-	})
-	return role, sum
 }
 
 // sumOfStrings passes a value, and adds up the hashes of what it says to the model.

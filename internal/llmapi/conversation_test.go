@@ -16,7 +16,7 @@ import (
 
 var conversationPaths = map[string]string{
 	"chat": "/v1/chat/completions", "completions": "/v1/completions", "embeddings": "/v1/embeddings",
-	"responses": "/v1/responses", "messages": "/v1/messages",
+	"responses": "/v1/responses", "messages": "/v1/messages", "invocation": "/serving-endpoints/s/invocations",
 	"gemini": "/v1beta/models/s:generateContent", "gemini embeddings": "/v1beta/models/s:embedContent",
 }
 
@@ -45,6 +45,15 @@ func TestTurnsShareTheirOpening(t *testing.T) {
 		"escapes differ": {"chat",
 			`"messages":[{"role":"user","content":"é 😀 / <\n"}]`,
 			`"messages":[{"role":"user","content":"\u00e9 \ud83d\uDE00 \/ \u003c\u000a"},` + more + `]`},
+		"a long text's escapes differ": {"chat",
+			`"messages":[{"role":"user","content":"` + strings.Repeat("é / "+strings.Repeat("a", 300)+"//", 20) + `"}]`,
+			`"messages":[{"role":"user","content":"` + strings.Repeat(`\u00E9 \/ `+strings.Repeat("a", 300)+`\//`, 20) + `"},` + more + `]`},
+		"a setting has messages of its own": {"chat",
+			`"messages":[{"role":"user","content":"Hi"}],"extra":{"messages":[{"role":"user"},` + more + `]}`,
+			`"messages":[{"role":"user","content":"Hi"},` + more + `],"extra":{"messages":[]}`},
+		"the path names no API": {"invocation",
+			`"messages":[{"role":"user","content":"Hi"}]`,
+			`"messages":[{"role":"user","content":"Hi"},` + more + `]`},
 		"the answer is begun for the model": {"chat",
 			`"messages":[{"role":"user","content":"Hi"},{"role":"user","content":"You"},{"role":"assistant","content":"{"}]`,
 			`"messages":[{"role":"user","content":"Hi"},{"role":"user","content":"You"},` + more + `]`},

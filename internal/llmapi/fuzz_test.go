@@ -54,7 +54,8 @@ func FuzzRequest(f *testing.F) {
 		seed(c.path, `{"model":"s",`+strings.ReplaceAll(c.fields, "NAME", `"s"`)+`}`)
 	}
 	f.Fuzz(func(t *testing.T, path uint8, apart uint8, body []byte) {
-		r, err := llmapi.Parse(post(t, fuzzedPaths[int(path)%len(fuzzedPaths)]), body)
+		route := post(t, fuzzedPaths[int(path)%len(fuzzedPaths)])
+		r, err := llmapi.Parse(route, body)
 		text := bytes.TrimPrefix(body, []byte("\ufeff"))
 		if err != nil {
 			if err.Code == "invalid_json" && json.Valid(text) && !strings.Contains(err.Message, "an object") {
@@ -70,7 +71,11 @@ func FuzzRequest(f *testing.F) {
 		}
 		compact := bytes.NewBuffer(bytes.Clone(body[:len(body)-len(text)]))
 		_ = json.Compact(compact, text)
-		if r.Conversation(body, llmapi.Conversation{}) != r.Conversation(compact.Bytes(), llmapi.Conversation{}) {
+		compacted, err := llmapi.Parse(route, compact.Bytes())
+		if err != nil {
+			t.Fatalf("it was refused without its white space: %v", err)
+		}
+		if r.Conversation(body, llmapi.Conversation{}) != compacted.Conversation(compact.Bytes(), llmapi.Conversation{}) {
 			t.Fatal("white space changes the conversation")
 		}
 		for n := range laneKinds {

@@ -2,8 +2,8 @@ package llmapi
 
 import (
 	"bytes"
-	"strconv"
-	"strings"
+	"encoding/binary"
+	"encoding/hex"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -17,26 +17,38 @@ func hashString(quoted []byte) uint64 {
 		return 0
 	}
 	var hash xxhash.Digest
-	var encoded [utf8.UTFMax]byte
 	hash.Reset()
+	// A write costs more than a short text does, so those between escapes are gathered first.
+	const batch = 512
+	gathered := make([]byte, 0, batch+utf8.UTFMax)
 	rest := quoted[1 : len(quoted)-1]
 	for {
-		plain, escaped, found := bytes.Cut(rest, []byte(`\`))
-		_, _ = hash.Write(plain)
-		if !found {
+		plain := bytes.IndexByte(rest, '\\')
+		if plain < 0 {
+			_, _ = hash.Write(gathered)
+			_, _ = hash.Write(rest)
 			return hash.Sum64()
 		}
+		if len(gathered)+plain > batch {
+			_, _ = hash.Write(gathered)
+			_, _ = hash.Write(rest[:plain])
+			gathered = gathered[:0]
+		} else {
+			gathered = append(gathered, rest[:plain]...)
+		}
 		var char rune
-		char, rest = cutEscape(escaped)
-		_, _ = hash.Write(utf8.AppendRune(encoded[:0], char))
+		char, rest = cutEscape(rest[plain+1:])
+		gathered = utf8.AppendRune(gathered, char)
 	}
 }
 
+// shortEscapes has the meaning of each letter that may follow a backslash, but for u.
+var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
 // cutEscape decodes the escape that text begins with, whose backslash has been cut off.
 func cutEscape(text []byte) (char rune, rest []byte) {
-	const letters, meanings = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
 	if text[0] != 'u' {
-		return rune(meanings[strings.IndexByte(letters, text[0])]), text[1:]
+		return rune(shortEscapes[text[0]]), text[1:]
 	}
 	char, rest = cutHex(text[1:])
 	second, isPaired := bytes.CutPrefix(rest, []byte(`\u`))
@@ -48,7 +60,7 @@ func cutEscape(text []byte) (char rune, rest []byte) {
 }
 
 func cutHex(text []byte) (char rune, rest []byte) {
-	const digits = 4
-	value, _ := strconv.ParseUint(string(text[:digits]), 16, 16)
-	return rune(value), text[digits:]
+	var value [2]byte
+	_, _ = hex.Decode(value[:], text[:4])
+	return rune(binary.BigEndian.Uint16(value[:])), text[4:]
 }

@@ -29,8 +29,9 @@ type layout struct {
 	streamOptions extent
 	members       [rewrittenFields]member
 	otherModels   []otherModel
-	// bulk has the values that make a body large: its turns and its tools.
-	bulk [3]span
+	// The turns and the tools are what makes a body large.
+	turns turns
+	tools span
 }
 
 // scan is one pass over a request body. It finds the fields and leaves their meaning to Parse.
@@ -48,6 +49,9 @@ type scan struct {
 	hosted  hostedTools
 	folded  [32]byte // room for fold
 
+	// lastRole is that of the message or part that ended last, or nil.
+	lastRole []byte
+
 	// mayHaveState is set by anything under which a stateScan could find some.
 	mayHaveState bool
 }
@@ -64,7 +68,7 @@ func (s *scan) run(api *spec, body []byte) *Error {
 		s.top = s.object(api.fields)
 	}
 	s.End()
-	s.bulk = [...]span{s.values[fieldMessages], s.values[fieldInput], s.values[fieldTools]}
+	s.tools = s.values[fieldTools]
 	return refusalOf(s.Err())
 }
 
@@ -173,9 +177,9 @@ func (s *scan) fieldValue(known *fieldName, key []byte) {
 	}
 	switch known.field {
 	case fieldMessages:
-		s.content(false)
+		s.messages(key, s.message)
 	case fieldInput:
-		s.oneOrMany(s.input)
+		s.messages(key, s.input)
 	case fieldPrompt:
 		s.oneOrMany(func() { s.prompt(key) })
 	case fieldTools:

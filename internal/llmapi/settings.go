@@ -76,7 +76,11 @@ func (s *scan) setting(parent, key, name []byte) {
 	s.noteOpenEndedSetting(name)
 	switch string(name) {
 	case "messages", "input", "system", "contents", "content", "systeminstruction":
-		s.content(false)
+		if parent == nil {
+			s.messages(key, s.message)
+		} else {
+			s.content(false)
+		}
 	case "inputimagemask", "imagedata", "promptembeds", "multimodaldata":
 		s.content(true)
 	case "source": // of a skill that is sent inline

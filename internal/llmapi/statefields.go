@@ -105,7 +105,7 @@ func (s *scan) noteOtherPartKey(key []byte) {
 // isCommonPartKey spares the keys that fill a long conversation from being folded. None of them names state.
 func isCommonPartKey(key []byte) bool {
 	switch string(key) {
-	case "role", "text", "name", "input", "function", "arguments", "call_id", "tool_call_id", "tool_use_id", "is_error":
+	case "text", "name", "input", "function", "arguments", "call_id", "tool_call_id", "tool_use_id", "is_error":
 		return true
 	}
 	return false
