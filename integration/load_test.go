@@ -34,6 +34,8 @@ func processStat(tb testing.TB, pid int) procfs.ProcStat {
 // load is a closed loop: each connection sends its next call when its last has been answered.
 type load struct {
 	name, path, body string
+	// headers has names and values in turn.
+	headers []string
 	// keys has a credential for any subject that is not called as ana.
 	keys        map[string]string
 	connections int
@@ -88,7 +90,7 @@ func (l load) measure(tb testing.TB, s subject) []float64 {
 }
 
 func (l load) call(tb testing.TB, s subject) bool {
-	resp, err := open(tb.Context(), http.MethodPost, s.url+cmp.Or(l.path, chatPath), cmp.Or(l.keys[s.name], ana), l.body)
+	resp, err := open(tb.Context(), http.MethodPost, s.url+cmp.Or(l.path, chatPath), cmp.Or(l.keys[s.name], ana), l.body, l.headers...)
 	if err == nil && resp.StatusCode == http.StatusOK {
 		defer resp.Body.Close()
 		if _, err = io.Copy(io.Discard, resp.Body); err == nil {
