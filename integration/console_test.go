@@ -190,7 +190,8 @@ func TestConsoleShowsEveryPageWhenEmpty(t *testing.T) {
 
 func TestDemoLinkOpensAFullConsole(t *testing.T) {
 	t.Parallel()
-	g := startDemo(t)
+	// With the race detector on a busy machine, three weeks of history take minutes to write.
+	g := startDemo(t, "--history", "1")
 	link := regexp.MustCompile(`http\S+/console/\S+`).FindString(g.log())
 	b := startBrowser(t).visit(link).sees("Overview", "research-monthly")
 	if address := evaluate[string](b, "location.href"); strings.Contains(link, "demo-") || address != g.Admin+"/console/" {

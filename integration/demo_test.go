@@ -11,9 +11,10 @@ import (
 )
 
 // startDemo runs `spillway demo` from an empty folder, and returns once its tour is over.
-func startDemo(tb testing.TB) *gateway {
+func startDemo(tb testing.TB, flags ...string) *gateway {
 	g := &gateway{tb: tb}
-	cmd := spillway(tb, "demo", "--listen", freeAddress(tb), "--admin", "127.0.0.1:0", "--envoy-workers", "1")
+	args := []string{"demo", "--listen", freeAddress(tb), "--admin", "127.0.0.1:0", "--envoy-workers", "1"}
+	cmd := spillway(tb, append(args, flags...)...)
 	cmd.Dir = tb.TempDir()
 	g.launch(cmd)
 	testenv.Eventually(tb, "the tour to end", func() bool { return strings.Contains(g.log(), "Ctrl-C") })

@@ -13,6 +13,7 @@ import (
 
 func demoCommand() *cobra.Command {
 	opts := gateway.Options{Drain: 2 * time.Second}
+	var historyDays uint8
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Try Spillway with simulated models and traffic",
@@ -27,10 +28,11 @@ is taken, it uses a free one.`,
 				}
 			}
 			opts.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-			return demo.Run(cmd.Context(), opts, cmd.OutOrStdout())
+			return demo.Run(cmd.Context(), opts, int(historyDays), cmd.OutOrStdout())
 		},
 	}
 	gatewayFlags(cmd.Flags(), &opts)
+	cmd.Flags().Uint8Var(&historyDays, "history", 21, "how many `days` of past calls to make up, in the background")
 	return cmd
 }
 

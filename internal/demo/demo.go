@@ -36,6 +36,8 @@ type settings struct {
 	Now time.Time
 	// Keys are by principal, and new for each run.
 	Keys map[string]string
+
+	historyDays int
 }
 
 // DaysAgo is a date for the templates.
@@ -49,11 +51,11 @@ func (s settings) fill(text string) (string, error) {
 
 // Run runs the demo until ctx ends. It sets the configuration and data folder of opts itself, and
 // leaves nothing behind.
-func Run(ctx context.Context, opts gateway.Options, out io.Writer) (err error) {
+func Run(ctx context.Context, opts gateway.Options, historyDays int, out io.Writer) (err error) {
 	models := startServers()
 	defer models.close()
 
-	s := settings{models, time.Now().UTC(), map[string]string{}}
+	s := settings{models, time.Now().UTC(), map[string]string{}, historyDays}
 	for _, principal := range []string{"you", "analyst", "guest", "auditor", "nightly"} {
 		s.Keys[principal] = "demo-" + strings.ToLower(rand.Text())
 	}
@@ -90,7 +92,7 @@ func (s settings) show(ctx context.Context, g *gateway.Gateway, opts gateway.Opt
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	history.Go(func() {
-		if err := recordHistory(ctx, g.Database(), g.Catalog(), s.Now, opts.Log); err != nil && ctx.Err() == nil {
+		if err := s.recordHistory(ctx, g.Database(), g.Catalog(), opts.Log); err != nil && ctx.Err() == nil {
 			opts.Log.Error("the demo's history is not complete", "error", err)
 		}
 	})

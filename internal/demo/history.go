@@ -19,7 +19,6 @@ import (
 )
 
 const (
-	historyDays = 21
 	// callsPerMinute is the mean of the history and of the live traffic. Few and long calls, as an
 	// agent makes, use a real reservation without millions of rows.
 	callsPerMinute = 10
@@ -44,16 +43,16 @@ var past = ledgertest.History{
 	},
 }
 
-// recordHistory writes made-up calls of the weeks before now to the gateway's database, as another
+// recordHistory writes made-up calls of the days before Now to the gateway's database, as another
 // replica would. The latest day comes first, since the console shows it first.
-func recordHistory(ctx context.Context, d *db.DB, c *catalog.Catalog, now time.Time, log *slog.Logger) (err error) {
+func (s settings) recordHistory(ctx context.Context, d *db.DB, c *catalog.Catalog, log *slog.Logger) (err error) {
 	l := ledger.Open(d, ledger.Options{Log: log})
 	defer func() { err = errors.Join(err, l.Close(context.WithoutCancel(ctx))) }()
-	for daysAgo := range historyDays {
+	for daysAgo := range s.historyDays {
 		day := past
-		day.From, day.To = now.AddDate(0, 0, -daysAgo-1), now.AddDate(0, 0, -daysAgo)
+		day.From, day.To = s.Now.AddDate(0, 0, -daysAgo-1), s.Now.AddDate(0, 0, -daysAgo)
 		// Use has been growing.
-		day.Calls = callsPerMinute * 24 * 60 * (100 - 2*daysAgo) / 100
+		day.Calls = callsPerMinute * 24 * 60 * max(10, 100-2*daysAgo) / 100
 		pools := map[string]*reservedPool{"glm-reserved": {at: day.From}, "gpus": {at: day.From}}
 		for call := range day.All() {
 			l.Import(fitted(call, c, pools))
