@@ -1,8 +1,6 @@
 package integration
 
 import (
-	"bytes"
-	"compress/gzip"
 	"fmt"
 	"io"
 	"net/http"
@@ -23,14 +21,9 @@ func (k kindOfCall) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // kindsOfCall have about size bytes, in the request or in the answer, wherever such a call has its bulk.
-func kindsOfCall(tb testing.TB, size int) []kindOfCall {
+func kindsOfCall(size int) []kindOfCall {
 	fill := func(piece string) string { return strings.Repeat(piece, size/len(piece)) }
 	prose, base64 := fill(`Der Speicher \"Nord\" läuft über, wenn es drei Tage lang geregnet hat.\n`), fill("iVBORw0KGgoAAB4Pl1N/+9zT")
-	var zipped bytes.Buffer
-	zipper := gzip.NewWriter(&zipped)
-	_, err := io.WriteString(zipper, promptBody("chat", prose))
-	check(tb, err)
-	check(tb, zipper.Close())
 
 	const (
 		usage          = `"usage":{"prompt_tokens":30,"completion_tokens":3,"total_tokens":33}}`
@@ -49,7 +42,7 @@ func kindsOfCall(tb testing.TB, size int) []kindOfCall {
 		json("chat", chatPath, promptBody("chat", prose), chatAnswer),
 		json("pool", chatPath, promptBody("pooled", prose), chatAnswer),
 		json("pattern", chatPath, promptBody("any-name", prose), chatAnswer),
-		json("gzip", chatPath, zipped.String(), chatAnswer, "content-encoding", "gzip"),
+		json("gzip", chatPath, gzipped(promptBody("chat", prose)), chatAnswer, "content-encoding", "gzip"),
 		json("picture", chatPath, `{"model":"chat","messages":[{"role":"user","content":[`+picture+`]}]}`, chatAnswer),
 		json("converse", "/model/keyed/converse", converse, converseAnswer),
 		json("converse-signed", "/model/signed/converse", converse, converseAnswer),
@@ -84,7 +77,7 @@ services:
 func BenchmarkKinds(b *testing.B) {
 	clouds := startClouds(b)
 	for _, size := range []int{2 << 10, 2 << 20} {
-		for _, kind := range kindsOfCall(b, size) {
+		for _, kind := range kindsOfCall(size) {
 			b.Run(fmt.Sprintf("%s/%dKB", kind.name, size>>10), func(b *testing.B) {
 				model := benchModelOf(serve(b, kind))
 				g := newGateway(b, strings.NewReplacer("URL", model.url, "OTHER", serve(b, kind).URL).Replace(kindsConfig))
