@@ -59,7 +59,8 @@ func JoinList(entries []string, separator string) string {
 	written := make([]string, len(entries))
 	for i, entry := range entries {
 		written[i] = entry
-		if strings.ContainsAny(entry, `,"`) || strings.HasPrefix(entry, "[") {
+		// In a distinguished name, a last backslash would escape the separator.
+		if strings.ContainsAny(entry, `,"`) || strings.HasPrefix(entry, "[") || strings.HasSuffix(entry, `\`) {
 			written[i] = `"` + strings.ReplaceAll(entry, `"`, `""`) + `"`
 		}
 	}

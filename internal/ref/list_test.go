@@ -31,6 +31,7 @@ func TestSplitList(t *testing.T) {
 func FuzzAJoinedListIsReadBack(f *testing.F) {
 	f.Add("CN=eng", "OU=g")
 	f.Add(`cn=a\`, `ou="b",c`)
+	f.Add(`cn=\`, `a,c=b`)
 	f.Add("[]", `"`)
 	f.Fuzz(func(t *testing.T, a, b string) {
 		names := []string{a, b}
