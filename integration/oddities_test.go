@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -17,7 +18,13 @@ func TestOddAnswers(t *testing.T) {
 	t.Parallel()
 	startStage(t, `
   - {name: first, model: m, url: PROVIDER}
-  - {name: last, model: m, url: PROVIDER}`, `
+  - {name: last, model: m, url: PROVIDER}
+  - {name: llama, model: m, url: PROVIDER, provider: vllm, apis: [chat]}
+  - {name: busy-llama, model: m, url: PROVIDER/429, provider: vllm}
+  - {name: busy, model: m, url: PROVIDER/429}`, `
+  - {name: llama, can_query: [everyone], destinations: [llama]}
+  - {name: llama-last, can_query: [everyone], destinations: [busy], fallbacks: [llama]}
+  - {name: llama-first, can_query: [everyone], destinations: [busy-llama], fallbacks: [last]}
   - {name: dropping, can_query: [everyone], destinations: [first], fallbacks: [last], idle_timeout: 2s}
   - {name: spilling, can_query: [everyone], destinations: [openai], fallbacks: [last]}
   - {name: impatient, can_query: [everyone], destinations: [openai], idle_timeout: 2s}
@@ -32,7 +39,36 @@ func TestOddAnswers(t *testing.T) {
 		"a browser's origin":                      browsersOrigin,
 		"a long wait for the first event":         longPreamble,
 		"after a dropped connection":              afterADroppedConnection,
+		"a server hangs up after each stream":     serverHangsUpAfterEachStream,
 	})
+}
+
+// llama.cpp closes a stream's connection unannounced. This server does so at the worst time, when the next call has come.
+func serverHangsUpAfterEachStream(t *testing.T, s *stage) {
+	var spent sync.Map
+	model := s.simulate(simulator.Behaviour{})
+	llama := s.scripted(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, isSpent := spent.LoadOrStore(r.RemoteAddr, true); isSpent {
+			panic(http.ErrAbortHandler)
+		}
+		model.ServeHTTP(w, r)
+	}))
+	for _, service := range []string{"llama", "llama-last"} {
+		for _, f := range streamed(chatWire, chatWire, messagesWire, messagesWire) {
+			s.ask(f.to(service), llama...).expect(t, http.StatusOK)
+		}
+	}
+
+	keeping := s.scripted(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		same(t, "the connection is to be closed", r.Close, false)
+		model.ServeHTTP(w, r)
+	}))
+	s.ask(form{chatWire, true}.to("llama-first"), keeping...).expect(t, http.StatusOK)
+	s.ask(form{chatWire, false}.to("llama"), keeping...).expect(t, http.StatusOK)
+
+	resp, err := open(t.Context(), http.MethodPost, s.URL+chatPath, ana, form{chatWire, true}.to("llama").body())
+	finish(resp, err).expect(t, http.StatusOK)
+	same(t, "the client's connection is closed", resp.Close, false)
 }
 
 func errorDuringALargeUpload(t *testing.T, s *stage) {

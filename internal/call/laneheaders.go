@@ -33,6 +33,12 @@ func (c *Call) HeadersFor(lane *catalog.Lane) (remove []string, set []Header) {
 		if offered.Beta.Name != "" {
 			remove = append(remove, offered.Beta.Name)
 		}
+		if c.spendsConnectionLocked(offered) {
+			remove = append(remove, "connection")
+		}
+	}
+	if c.spendsConnectionLocked(lane) {
+		set = append(set, Header{"connection", "close"})
 	}
 	if lane.Upstream.Identity != nil {
 		// Envoy cannot tell this lane's signature from the last lane's credential, so here it removes neither.
@@ -46,6 +52,13 @@ func (c *Call) HeadersFor(lane *catalog.Lane) (remove []string, set []Header) {
 		}
 	}
 	return c.apiHeadersLocked(lane, remove, withBeta(set, lane))
+}
+
+// spendsConnectionLocked reports whether the call's connection to lane must serve no other call, which would fail
+// if the server closed it just then. Servers at https addresses are mostly hosted services, which keep
+// their connections, and where a new one would delay each stream by a handshake.
+func (c *Call) spendsConnectionLocked(lane *catalog.Lane) bool {
+	return c.request.Stream && lane.Endpoint != nil && lane.Endpoint.Provider.HangsUpAfterStreams && lane.Upstream.URL.Scheme == "http"
 }
 
 // withBeta adds the feature that lane's tier needs, if any, to the headers that it gets.

@@ -40,6 +40,8 @@ type Provider struct {
 	AgentHeaders, AgentResponseHeaders []string
 	// LeavesThinkingUnsigned is set if its thinking blocks may have no signature, for which Anthropic refuses them.
 	LeavesThinkingUnsigned bool
+	// HangsUpAfterStreams is set if it may close a connection after a stream, without having said that it would.
+	HangsUpAfterStreams bool
 	// RawPredict is set if it takes Messages as Vertex does.
 	RawPredict bool
 	// PublicPath is a path that names nobody, and for which For gives this same variant.

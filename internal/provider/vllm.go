@@ -15,6 +15,8 @@ var VLLM = register(&Provider{
 	// llama.cpp and Ollama do.
 	LeavesThinkingUnsigned: true,
 	TakesTemplateSettings:  true,
+	// llama.cpp does.
+	HangsUpAfterStreams: true,
 
 	rank:     6,
 	apis:     slices.Concat(compatibleAPIs, []llmapi.API{llmapi.Messages}),
