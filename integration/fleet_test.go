@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/spillway-gateway/spillway/internal/demo/simulator"
 	"github.com/spillway-gateway/spillway/internal/testenv"
 )
@@ -94,6 +96,29 @@ func (r replicas) load(t *testing.T, service string, pause time.Duration, stop f
 	return int(admitted.Load())
 }
 
+// expectSteadyRate calls the service "steady" until done, and checks that its limit was neither passed nor far undercut.
+func (r replicas) expectSteadyRate(t *testing.T, done func() bool) {
+	const perSecond, burst = 20, 100
+	// A busy machine makes fewer calls than the limit allows. What is due is what one bucket would admit of those made.
+	oneBucket := rate.NewLimiter(perSecond, burst)
+	var due atomic.Int64
+	began := time.Now()
+	admitted := r.load(t, "steady", 50*time.Millisecond, func(int) bool {
+		if done() {
+			return true
+		}
+		if oneBucket.Allow() {
+			due.Add(1)
+		}
+		return false
+	})
+	bound := burst + perSecond*time.Since(began).Seconds()
+	t.Logf("admitted %d calls, where %d were due and the bound is %.0f", admitted, due.Load(), bound)
+	if float64(admitted) > 1.03*bound || int64(2*admitted) < due.Load() {
+		t.Error("want at least half of those that were due, and at most 3% above the bound")
+	}
+}
+
 func onEachStore(t *testing.T, test func(*testing.T, *testenv.Server)) {
 	t.Parallel()
 	for _, kind := range counterStores {
@@ -114,12 +139,12 @@ func TestFleetHoldsOneLimit(t *testing.T) {
 		})
 		for _, service := range []string{"tpm", "reserved"} {
 			t.Run(service+" stays within 3% of the bound", func(t *testing.T) {
-				const rate = 120000.0
+				const tpm = 120000.0
 				began := time.Now()
 				tokens := float64(fleetCallTokens * fleet.load(t, service, 0, func(calls int) bool { return calls > 900 }))
-				bound := rate * (1 + time.Since(began).Minutes())
+				bound := tpm * (1 + time.Since(began).Minutes())
 				t.Logf("admitted %.1f%% of the bound", 100*tokens/bound)
-				if tokens > 1.03*bound || tokens < 0.97*rate {
+				if tokens > 1.03*bound || tokens < 0.97*tpm {
 					t.Errorf("admitted %.0f tokens against a bound of %.0f", tokens, bound)
 				}
 			})
@@ -174,16 +199,7 @@ func TestFleetOutlastsItsStore(t *testing.T) {
 		var steady sync.WaitGroup
 		defer steady.Wait()
 		defer done.Store(true)
-		steady.Go(func() {
-			const perSecond, burst = 20, 100
-			began := time.Now()
-			admitted := float64(fleet.load(t, "steady", 50*time.Millisecond, func(int) bool { return done.Load() }))
-			bound := burst + perSecond*time.Since(began).Seconds()
-			t.Logf("admitted %.1f%% of the bound", 100*admitted/bound)
-			if admitted > 1.03*bound || admitted < bound/2 {
-				t.Errorf("admitted %.0f calls against a bound of %.0f", admitted, bound)
-			}
-		})
+		steady.Go(func() { fleet.expectSteadyRate(t, done.Load) })
 
 		for i, fault := range []struct {
 			begin, end func()
