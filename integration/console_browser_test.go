@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -24,21 +25,26 @@ type browser struct {
 	status int64
 }
 
-// costlyFeatures of Chromium change nothing that a page shows, and would double the CPU that each takes to load.
-// The first two are chromedp's own choice. The others draw the window's controls, or prepare for the next page.
-const costlyFeatures = "Translate,BlinkGenPropertyTrees,InitialWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup," +
-	"WebUIReloadButton,PreloadTopChromeWebUI,OptimizationHints,AutofillServerCommunication,MediaRouter,PaintHolding," +
-	"RenderDocument,SpareRendererForSitePerProcess"
-
-// startBrowser is for a test that never goes back, and so needs no page to be kept.
-func startBrowser(tb testing.TB) *browser {
-	return startBrowserWithout(tb, costlyFeatures+",BackForwardCache")
+// thrift changes nothing that a page shows, and saves a quarter of the CPU that it takes to load: Chromium
+// runs in fewer processes, compiles no script, and prepares nothing for the next page.
+var thrift = []chromedp.ExecAllocatorOption{
+	chromedp.Flag("in-process-gpu", true),
+	chromedp.Flag("enable-features", "NetworkServiceInProcess2"),
+	chromedp.Flag("disable-site-isolation-trials", true),
+	chromedp.Flag("disable-software-rasterizer", true),
+	chromedp.Flag("js-flags", "--jitless"),
+	chromedp.Flag("disable-features", "PaintHolding,RenderDocument,SpareRendererForSitePerProcess"),
 }
 
-func startBrowserWithout(tb testing.TB, features string) *browser {
+// keepingPages lets Back restore a page as it was left, as a desktop browser does.
+var keepingPages = chromedp.Flag("enable-bfcache", true)
+
+// startBrowser starts Chromium's headless shell, which is the browser without its windows, at half the CPU.
+func startBrowser(tb testing.TB, more ...chromedp.ExecAllocatorOption) *browser {
 	// chromedp adds --no-sandbox by itself, and only for root.
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Program(tb, "chromium")), chromedp.StartTimeout(time.Minute),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-features", features))
+	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], thrift, more)
+	options = append(options, chromedp.ExecPath(testenv.Program(tb, "chromium-headless-shell")), chromedp.StartTimeout(time.Minute),
+		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	tb.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)

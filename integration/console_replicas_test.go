@@ -100,7 +100,7 @@ func startFleetConsole(t *testing.T) *fleetConsole {
 	front.Config.ErrorLog = log.New(io.Discard, "", 0)
 	front.StartTLS()
 	t.Cleanup(front.Close)
-	b := startBrowserWithout(t, costlyFeatures).trustingTestServers()
+	b := startBrowser(t, keepingPages).trustingTestServers()
 	return &fleetConsole{browser: b, g: g, replica: replica, provider: p, balancer: l, root: front.URL + "/console/"}
 }
 

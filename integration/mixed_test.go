@@ -158,7 +158,7 @@ func TestMixedCallsLeaveOneExactRowEachAndNothingElse(t *testing.T) {
 	s := &mixedRun{calls: make([]mixedCall, calls)}
 	url := serve(t, simulator.New(simulator.Options{Hook: s.behave, Observe: s.observe})).URL
 	// The limit refills by less than one hold in the longest run.
-	g := startGateway(t, fmt.Sprintf(`
+	g := startOnWarmEnvoy(t, fmt.Sprintf(`
 models: [{name: m, price: {input: 0.60, cached_input: 0.10, output: 2.20}}]
 endpoints:
   - {name: first, model: m, upstream_model: first, provider: databricks, url: %[1]s, max_concurrent: 1000}

@@ -133,6 +133,7 @@ func TestPools(t *testing.T) {
 	}}
 	g.gateway = newGateway(t, g.yaml())
 	g.env = proxyVariables(serve(t, proxy).URL, "")
+	g.borrowEnvoy()
 	g.start()
 
 	for name, test := range map[string]func(*testing.T){

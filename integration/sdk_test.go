@@ -29,7 +29,7 @@ func TestOfficialClients(t *testing.T) {
 	t.Parallel()
 	p := startProvider(t, simulator.Options{Key: "provider-key", OutputTokens: 4, CachedFraction: 0.5, Priority: true})
 	cutting := simulator.New(simulator.Options{Hook: always(simulator.Behaviour{CutAfter: 6})})
-	g := startGateway(t, fmt.Sprintf(`
+	g := startOnWarmEnvoy(t, fmt.Sprintf(`
 endpoints:
   - {name: openai, model: m, url: %[1]s, upstream_key: provider-key, priority: {}}
   - {name: anthropic, model: m, url: %[1]s, upstream_key: provider-key, provider: anthropic}

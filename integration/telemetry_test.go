@@ -186,7 +186,8 @@ func ruleQueries(t *testing.T) (queries []promQuery) {
 
 func TestLogFormatAndLevel(t *testing.T) {
 	t.Parallel()
-	g := startGateway(t, monitored(startProvider(t, simulator.Options{})), "--log-format", "json", "--log-level", "WARN")
+	yaml := oneEndpoint(closedURL(t)) + limitedService("chat", `{users: {nightly-report: {qpm: 1}}}`)
+	g := startGateway(t, yaml, "--log-format", "json", "--log-level", "WARN")
 	g.stop(syscall.SIGTERM)
 	log := regexp.MustCompile(`Spillway is ready.\n(  .*\n)+`).ReplaceAllString(g.log(), "")
 	for line := range strings.Lines(log) {

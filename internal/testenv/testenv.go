@@ -34,12 +34,13 @@ func Envoy(tb testing.TB) string {
 	return must(findEnvoy())(tb)
 }
 
-// Program returns the path of a program on PATH or among PostgreSQL's. Without it the test cannot run.
+// Program returns the path of a program on PATH, or where Debian keeps it. Without it the test cannot run.
 func Program(tb testing.TB, name string) string {
 	tb.Helper()
 	// Debian keeps PostgreSQL's server programs off PATH, and PgBouncer off that of ordinary users.
+	// Its Chromium on PATH is a script, which leaves the browser running when it is killed.
 	postgres, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + name)
-	for _, candidate := range append([]string{name, "/usr/sbin/" + name}, postgres...) {
+	for _, candidate := range append([]string{"/usr/lib/chromium/" + name, name, "/usr/sbin/" + name}, postgres...) {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path
 		}
