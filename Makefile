@@ -19,15 +19,25 @@ test:
 # the pointer checks that come with -race only slow it. The detector itself must cover every package:
 # one that is left out can lend the others an unwatched sync.Map, and so cause false reports.
 RACE = -race -gcflags=modernc.org/...=-d=checkptr=0
+# These packages have tests that are left to an ordinary build.
+BULK = $(sort $(dir $(shell grep -l 'testenv\.Bulk(' $(call sources,'*_test.go'))))
 # The checks that go test would add are among those of lint-go.
 race: TESTFLAGS += $(RACE) -vet=off -timeout=20m
 race: test
+	go test -vet=off $(addprefix ./,$(BULK))
 
 # Go fuzzes one target at a time. A crash is saved in the package's testdata, where it becomes a test.
+# Its -fuzz flag would compile every library again to count coverage. This counts it in the project's code alone.
+COVERAGE = -gcflags=github.com/spillway-gateway/spillway/...=-d=libfuzzer
 fuzz:
-	@grep -o '^func Fuzz[A-Za-z0-9_]*' $(call sources,'*_test.go') | while IFS=': ' read -r file _ target; do \
-		echo "$$target in $$file"; \
-		go test "./$${file%/*}" -vet=off -run='^$$' -fuzz="^$$target$$" -fuzztime=$(FUZZTIME) -fuzzminimizetime=100x || exit; \
+	@binary=$$(mktemp) && trap 'rm "$$binary"' EXIT && \
+	for package in $(sort $(dir $(shell grep -l '^func Fuzz' $(call sources,'*_test.go')))); do \
+		go test -c -o "$$binary" -vet=off -ldflags=-w $(COVERAGE) "./$$package" || exit; \
+		for target in $$(cd "$$package" && "$$binary" -test.list='^Fuzz'); do \
+			echo "$$target in $$package"; \
+			(cd "$$package" && "$$binary" -test.run='^$$' -test.fuzz="^$$target$$" -test.fuzztime=$(FUZZTIME) \
+				-test.fuzzminimizetime=100x -test.fuzzcachedir="$$(go env GOCACHE)/fuzz/spillway/$$package") || exit; \
+		done; \
 	done
 
 lint: lint-go lint-modules lint-python lint-shell lint-packaging

@@ -18,6 +18,7 @@ import (
 	"github.com/spillway-gateway/spillway/internal/catalog"
 	"github.com/spillway-gateway/spillway/internal/demo/simulator"
 	"github.com/spillway-gateway/spillway/internal/llmapi"
+	"github.com/spillway-gateway/spillway/internal/testenv"
 )
 
 // This file plays conversations through admission on a fake clock. Each endpoint is a simulator with a prefix
@@ -160,6 +161,7 @@ func (p play) run(tb testing.TB, turns []turn) (o outcome) {
 // The figures in the docs are this test's log.
 func TestWarmConversationsLowerTheBill(t *testing.T) {
 	t.Parallel()
+	testenv.Bulk(t)
 	turns := conversations(1, 8, 300)
 	demand := demandOf(turns)
 	for _, c := range []struct {

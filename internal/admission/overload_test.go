@@ -66,6 +66,7 @@ func (tr traffic) tpm() (total float64) {
 
 // eachTraffic runs a test on an hour of generated traffic, and on the named production traces when they are at hand.
 func eachTraffic(t *testing.T, test func(t *testing.T, name string, tr traffic), traces ...string) {
+	testenv.Bulk(t)
 	t.Run("generated", func(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, 2))
 		var tr traffic

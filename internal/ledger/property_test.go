@@ -12,12 +12,14 @@ import (
 
 	"github.com/spillway-gateway/spillway/internal/db"
 	"github.com/spillway-gateway/spillway/internal/ledger"
+	"github.com/spillway-gateway/spillway/internal/testenv"
 )
 
 // Reports and pages are checked against plain sums over the calls, which span the time when
 // roll-ups by the minute end, and lie partly in the journal. Half are stored as schema 4 did.
 func TestRollUpsEqualTheSumOfCalls(t *testing.T) {
 	t.Parallel()
+	testenv.Bulk(t)
 	each(t, func(t *testing.T, l *ledger.Ledger, d *db.DB) {
 		calls := recent(1500, 80*time.Hour)
 		for i, c := range calls {

@@ -4,11 +4,14 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	"github.com/spillway-gateway/spillway/internal/testenv"
 )
 
 // flood refuses a caller a thousand times a second for five minutes, and returns the rows that they
 // would have. edit makes each call's kind.
 func flood(t *testing.T, s *summarizer, edit func(c *Call, i int)) (rows map[string]*Call) {
+	testenv.Bulk(t)
 	const calls = 300_000
 	rows = map[string]*Call{}
 	var counted int64

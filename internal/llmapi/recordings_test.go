@@ -28,6 +28,7 @@ type recording struct {
 }
 
 func TestRecordings(t *testing.T) {
+	testenv.Bulk(t)
 	dir := os.DirFS(testenv.Shared(t, "recordings"))
 	index, err := fs.ReadFile(dir, "expected.jsonl")
 	if err != nil {

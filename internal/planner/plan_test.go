@@ -49,6 +49,7 @@ var today = time.Date(2027, 1, 15, 0, 0, 0, 0, time.UTC)
 // steady is ten hours of 120 calls a minute of 1,000 tokens, which fill 120 units, from each origin.
 func steady(t *testing.T, origins ...trace.Origin) *trace.Trace {
 	t.Helper()
+	testenv.Bulk(t)
 	var b trace.Builder
 	began := time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)
 	for i := range 600 * 120 {

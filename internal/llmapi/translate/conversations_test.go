@@ -46,6 +46,7 @@ var hostedOrStored = regexp.MustCompile(`"type": "(web_search|code_|image_genera
 	`"previous_response_id": "|"(store|background)": true|/v1beta/files/`)
 
 func TestRealConversations(t *testing.T) {
+	testenv.Bulk(t)
 	var plain, passed int
 	for _, api := range apis {
 		for _, call := range readLines[recorded](t, "conversations", string(api)+".jsonl") {

@@ -13,6 +13,7 @@ import (
 	"github.com/spillway-gateway/spillway/internal/llmapi"
 	"github.com/spillway-gateway/spillway/internal/llmapi/eventstream"
 	"github.com/spillway-gateway/spillway/internal/llmapi/translate"
+	"github.com/spillway-gateway/spillway/internal/testenv"
 )
 
 const (
@@ -301,6 +302,7 @@ func TestOnlyACountOfTokensIsUnwrapped(t *testing.T) {
 }
 
 func TestRealConversationsFromAndToConverse(t *testing.T) {
+	testenv.Bulk(t)
 	hostedAtBedrock := regexp.MustCompile(`"systemTool"`)
 	var plain, passed [2]int
 	try := func(direction int, from, to llmapi.API, call recorded) {
