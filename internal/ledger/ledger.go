@@ -36,10 +36,10 @@ type Ledger struct {
 	closed    bool
 
 	writer, replayer, folder, pruner *worker
-	// attempt is closed when the writer's last write has returned, and settled is its last batch
+	// lastWrite is the writer's latest, and settled is its last batch
 	// that needed no spooling.
-	attempt chan struct{}
-	settled int64
+	lastWrite *batchWrite
+	settled   int64
 	// life ends the writes that Close gives up on.
 	life context.Context
 	end  context.CancelFunc
@@ -57,8 +57,8 @@ func Open(d *db.DB, opts Options) *Ledger {
 	l := &Ledger{log: cmp.Or(opts.Log, slog.Default()), store: store{db: d}, spool: spool{dir: opts.SpoolDir}}
 	l.Reader = &Reader{db: d, catchUp: l.flushForQuery}
 	l.life, l.end = context.WithCancel(context.Background())
-	l.attempt = make(chan struct{})
-	close(l.attempt)
+	l.lastWrite = &batchWrite{done: make(chan struct{})}
+	close(l.lastWrite.done)
 	l.folder = startWorker(foldEvery, l.logged("roll up the ledger", l.fold))
 	l.pruner = startWorker(pruneEvery, l.logged("prune the ledger", l.prune))
 	l.replayer = startWorker(replayEvery, l.replay)

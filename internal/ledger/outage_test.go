@@ -120,7 +120,9 @@ func TestBatchOfUnknownFateCountsOnce(t *testing.T) {
 
 func TestFullDiskDropsOnlyWhatMemoryCannotHold(t *testing.T) {
 	t.Parallel()
-	d, calls := dbtest.SQLite(t), recent(ledger.MaxHeld+10_000, time.Hour)
+	const late = 5000
+	d, all := dbtest.SQLite(t), recent(ledger.MaxHeld+10_000+late, time.Hour)
+	calls := all[late:]
 	limitPages(t, d, "1")
 	l := open(t, d, unwritable(t))
 	// Recorded, some refusals would wait in summaries, apart from the rows that this is about.
@@ -134,10 +136,24 @@ func TestFullDiskDropsOnlyWhatMemoryCannotHold(t *testing.T) {
 	if full.Healthy || full.Backlog > ledger.MaxHeld || full.Backlog < ledger.MaxHeld/2 || full.Backlog+full.Dropped+full.Written != int64(len(calls)) {
 		t.Fatalf("of %d calls: %+v", len(calls), full)
 	}
-	limitPages(t, d, "1000000")
+
+	// The write of these is still waiting when the disk gets room, and memory has had none for them.
+	check(t, d.Write(t.Context(), func(tx *sql.Tx) error {
+		for _, c := range all[:late] {
+			l.Import(c)
+		}
+		time.Sleep(2 * time.Second)
+		_, err := tx.ExecContext(t.Context(), "PRAGMA max_page_count = 1000000")
+		return err
+	}))
+	_ = l.Flush(t.Context()) // It fails if some of those are lost.
 	check(t, l.Flush(t.Context()))
-	kept := int64(len(calls)) - full.Dropped
-	same(t, "stats", l.Stats(), ledger.Stats{Written: kept, Dropped: full.Dropped, Healthy: true})
+	dropped := l.Stats().Dropped
+	if dropped > full.Dropped+late {
+		t.Errorf("%d calls were lost, and then %d of %d more", full.Dropped, dropped-full.Dropped, late)
+	}
+	kept := int64(len(all)) - dropped
+	same(t, "stats", l.Stats(), ledger.Stats{Written: kept, Dropped: dropped, Healthy: true})
 	r, err := l.Report(t.Context(), ledger.Filter{})
 	check(t, err)
 	same(t, "calls", r.Totals[0].Calls, kept)

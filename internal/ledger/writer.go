@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -56,40 +57,79 @@ func (l *Ledger) drain(context.Context) (err error) {
 			clean(&records[i].Call)
 		}
 		b := &batch{id: rand.Int64(), records: records}
-		writeErr := l.writePromptly(b)
-		if writeErr == nil {
-			l.wrote(b)
-		} else if spoolErr := l.spool.put(b); spoolErr != nil {
-			l.dropped.Add(b.calls())
-			l.log.Error("the ledger lost calls", "calls", b.calls(), "database", writeErr, "spool", spoolErr)
-			err = spoolErr
-		}
+		err = cmp.Or(l.save(b), err)
 		l.pending.Add(-b.calls())
 	}
 	return err
+}
+
+// save writes b, or else spools it. It fails if b is lost.
+func (l *Ledger) save(b *batch) error {
+	writeErr := l.writePromptly(b)
+	if writeErr == nil {
+		l.wrote(b)
+		return nil
+	}
+	spoolErr := l.spool.put(b)
+	if spoolErr == nil {
+		return nil
+	}
+	if l.isWrittenLate(b) {
+		l.wrote(b)
+		return nil
+	}
+	l.dropped.Add(b.calls())
+	l.log.Error("the ledger lost calls", "calls", b.calls(), "database", writeErr, "spool", spoolErr)
+	return spoolErr
+}
+
+// batchWrite is a write of one batch, which may outlast the writer's patience.
+type batchWrite struct {
+	id int64
+	// done is closed once err is set.
+	done chan struct{}
+	err  error
+}
+
+// isWrittenLate waits for b's write if that is still running, so that no call counts as lost which the database
+// then takes. It does not hold up Close.
+func (l *Ledger) isWrittenLate(b *batch) bool {
+	for l.lastWrite.id == b.id && !l.isClosed() {
+		select {
+		case <-l.lastWrite.done:
+			return l.lastWrite.err == nil
+		case <-time.After(spoolAfter):
+		}
+	}
+	return false
+}
+
+func (l *Ledger) isClosed() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.closed
 }
 
 // writePromptly stops waiting after spoolAfter. The write goes on, and its receipt keeps the spooled
 // copy from counting again.
 func (l *Ledger) writePromptly(b *batch) error {
 	select {
-	case <-l.attempt:
+	case <-l.lastWrite.done:
 	default:
 		return errSlow
 	}
-	var err error
-	done, settled := make(chan struct{}), l.settled
-	l.attempt = done
+	w, settled := &batchWrite{id: b.id, done: make(chan struct{})}, l.settled
+	l.lastWrite = w
 	go func() {
-		defer close(done)
-		err = l.write(l.life, b, settled)
+		defer close(w.done)
+		w.err = l.write(l.life, b, settled)
 	}()
 	select {
-	case <-done:
-		if err == nil {
+	case <-w.done:
+		if w.err == nil {
 			l.settled = b.id
 		}
-		return err
+		return w.err
 	case <-time.After(spoolAfter):
 		return errSlow
 	}
