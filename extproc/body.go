@@ -24,6 +24,8 @@ type incoming struct {
 	trailers bool
 	// mayGrow is set if Envoy must pick a route that buffers more than the stated length.
 	mayGrow bool
+	// permit goes to Envoy with the reply to the headers, if the answer may be abridged.
+	permit string
 }
 
 // add takes a chunk or the trailers, and returns the body once it is whole. That is valid as long as m
@@ -97,9 +99,9 @@ func (in *incoming) sendReplaced(stream grpc.ServerStream, headers edit, body []
 
 func (in *incoming) headersReply(headers edit) *reply {
 	if in.mayGrow {
-		return headers.reroutingReply()
+		return in.withPermit(headers.reroutingReply())
 	}
-	return headers.reply(requestHeaders, nil)
+	return in.withPermit(headers.reply(requestHeaders, nil))
 }
 
 // duplexChunk is the size that Envoy recommends for each piece of a body that is sent back.
@@ -107,7 +109,7 @@ const duplexChunk = 64 << 10
 
 func (in *incoming) sendDuplex(stream grpc.ServerStream, headers edit, body []byte) error {
 	// Now that the length is known, Envoy picks the route that buffers so much.
-	replies := []any{headers.reroutingReply()}
+	replies := []any{in.withPermit(headers.reroutingReply())}
 	left := len(body)
 	for chunk := range slices.Chunk(body, duplexChunk) {
 		left -= len(chunk)

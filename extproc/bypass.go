@@ -7,6 +7,8 @@ import (
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/spillway-gateway/spillway/internal/bypass"
+	"github.com/spillway-gateway/spillway/internal/bypass/abridge"
+	"github.com/spillway-gateway/spillway/internal/catalog"
 )
 
 // withLease adds the answer's lease to the reply to a chunk, if it gives one. The package bypass says what that is.
@@ -18,11 +20,33 @@ func (r *outgoing) withLease(chunk *reply) *reply {
 	if !ok {
 		return chunk
 	}
+	return chunk.withMetadata(bypass.LeaseKey, lease.String())
+}
+
+// permitAbridging asks for the bypass, if the answer of the lane that the request is written for may be abridged.
+func (x *exchange) permitAbridging(headers edit, lane *catalog.Lane) edit {
+	permit, ok := x.call.PermitAbridging(lane)
+	if !ok {
+		return headers
+	}
+	x.body.permit = permit.String()
+	return headers.set(bypass.Header, x.moduleVersion)
+}
+
+// withPermit adds the call's permit to the reply to its request's headers, if it has one.
+func (in *incoming) withPermit(headers *reply) *reply {
+	if in.permit == "" {
+		return headers
+	}
+	return headers.withMetadata(abridge.PermitKey, in.permit)
+}
+
+// withMetadata has r leave a value for the module.
+func (r *reply) withMetadata(key, value string) *reply {
 	const dynamicMetadata, stringValue, structValue = 8, 3, 5
-	inner := structOf(bypass.LeaseKey, stringValue, []byte(lease.String()))
-	outer := structOf(bypass.LeaseNamespace, structValue, inner)
-	chunk.BufferSlice = append(chunk.BufferSlice, mem.SliceBuffer(appendField(nil, dynamicMetadata, len(outer))), mem.SliceBuffer(outer))
-	return chunk
+	outer := structOf(bypass.Namespace, structValue, structOf(key, stringValue, []byte(value)))
+	r.BufferSlice = append(r.BufferSlice, mem.SliceBuffer(appendField(nil, dynamicMetadata, len(outer))), mem.SliceBuffer(outer))
+	return r
 }
 
 // structOf encodes Struct{1: {1: key, 2: Value{kind: value}}}.

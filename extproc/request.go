@@ -163,6 +163,7 @@ func (x *exchange) prepare(body []byte) error {
 		var path string
 		path, patch = req.Rewrite(body, lane.TargetFor(req.API))
 		e = e.forLane(x.call, lane).sentTo(x.call, lane, path, body, patch).set(call.HeaderWrittenFor, lane.ID)
+		e = x.permitAbridging(e, lane)
 	}
 	if body == nil {
 		return x.stream.SendMsg(e.reply(requestHeaders, nil))

@@ -19,7 +19,7 @@ import (
 
 // An event takes the bypass only once Spillway has replied to all before it. So these tests send each event
 // after the client has had the last. They run with the bypass and without, and expect the same.
-func TestStreamsAreMeteredAlikeWithAndWithoutTheBypass(t *testing.T) {
+func TestAnswersAreMeteredAlikeWithAndWithoutTheBypass(t *testing.T) {
 	inBackground(t, func(t *testing.T) {
 		forEach(t, []metering{{"with", true}, {"without", false}}, streamsAreMetered)
 	})
@@ -35,7 +35,12 @@ func (m metering) String() string { return m.name }
 func streamsAreMetered(t *testing.T, m metering) {
 	s := startPlainStage(t, "", "", "--envoy-workers", "2", "--no-bypass="+strconv.FormatBool(!m.hasBypass))
 	t.Run("trips", func(t *testing.T) { onlyAFewEventsReachSpillway(t, s, m.hasBypass) })
+	t.Run("bulk", func(t *testing.T) { theBulkOfLargeAnswersStaysInsideEnvoy(t, s, m.hasBypass) })
 	forEach(t, []faultCheck{
+		{"secrets in bulk", secretsAreRedactedInLargeAnswers},
+		{"errors after bulk", errorsAreScreenedInLargeAnswers},
+		{"breaks in bulk", breaksInLargeAnswersAreCharged},
+		{"many at once", largeAnswersAtOnceStayApart},
 		{"recordings", recordingsEventByEvent},
 		{"hidden usage", usageStaysHiddenAfterOrdinaryEvents},
 		{"secrets", secretsAreRedactedAfterOrdinaryEvents},
@@ -57,6 +62,7 @@ func spillwayMetersAloneIfEnvoyRejectsTheModule(t *testing.T, s *stage) {
 		return strings.Contains(s.log(), "Envoy rejected an update") && s.chat(ana, "openai").Status == http.StatusOK
 	})
 	onlyAFewEventsReachSpillway(t, s, false)
+	theBulkOfLargeAnswersStaysInsideEnvoy(t, s, false)
 }
 
 // lockstep is a stream of which the test plays both ends.
@@ -65,6 +71,8 @@ type lockstep struct {
 	call   stepwise
 	pieces chan string
 	resp   *http.Response
+	// isWhole is set for an answer that is one JSON value.
+	isWhole bool
 }
 
 // dropConnection is the piece at which the provider breaks off.
@@ -77,7 +85,7 @@ func (s *stage) lockstep(t *testing.T, p protocol, f form) *lockstep {
 }
 
 func (l *lockstep) provide(w http.ResponseWriter, r *http.Request) {
-	playing(http.StatusOK, true, "", 1)(w, r)
+	playing(http.StatusOK, !l.isWhole, "", 1)(w, r)
 	for {
 		select {
 		case <-r.Context().Done():

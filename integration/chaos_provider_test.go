@@ -33,7 +33,15 @@ func (p *chaosProvider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	lane := fnv.New64()
 	_, _ = io.WriteString(lane, r.URL.Path)
 	dice := rand.New(rand.NewPCG(p.seed^lane.Sum64(), n))
-	if mark == politeMark || dice.IntN(3) == 0 {
+	isBulky := strings.HasSuffix(r.URL.Path, "/embeddings")
+	switch {
+	case isBulky && mark == politeMark:
+		playing(http.StatusOK, false, chaosVectors, 1+dice.IntN(len(chaosVectors)))(w, r)
+		return
+	case isBulky && dice.IntN(3) > 0:
+		misplayingVectors(dice)(w, r)
+		return
+	case mark == politeMark || dice.IntN(3) == 0:
 		acting(simulator.Behaviour{OutputTokens: 3})(w, r)
 		return
 	}
@@ -46,6 +54,21 @@ func (p *chaosProvider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	dawdle(dice)
 	pick(dice, misbehaviours(dice)...)(w, r)
+}
+
+var chaosVectors = embeddingsAnswer(base64Vectors(1, 50))
+
+// misplayingVectors sends a large answer in two parts with a pause between. It may quote the key there, or break off.
+func misplayingVectors(dice *rand.Rand) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		at := dice.IntN(len(chaosVectors))
+		playing(http.StatusOK, false, chaosVectors[:at]+pick(dice, "", chaosKey), 1+dice.IntN(len(chaosVectors)))(w, r)
+		dawdle(dice)
+		if dice.IntN(3) == 0 {
+			panic(http.ErrAbortHandler)
+		}
+		_, _ = io.WriteString(w, chaosVectors[at:])
+	}
 }
 
 func acting(b simulator.Behaviour) http.HandlerFunc {

@@ -107,9 +107,13 @@ func (run *chaosRun) call(ctx context.Context, n uint64) error {
 	if dice.IntN(4) == 0 {
 		f = f.with(f.priority)
 	}
+	isBulky := dice.IntN(10) == 0
+	if isBulky {
+		f = manyEmbeddings
+	}
 	if polite := dice.IntN(10) == 0; polite {
 		r := run.onSharedConnection(ctx, f.to("calm"), bob, fmt.Sprint(n, " ", politeMark))
-		if r.Status != http.StatusOK || r.Err != nil {
+		if r.Status != http.StatusOK || r.Err != nil || (isBulky && r.Body != chaosVectors) {
 			return fmt.Errorf("a polite call got %v", r)
 		}
 		return nil

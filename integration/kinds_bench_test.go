@@ -29,8 +29,14 @@ func kindsOfCall(size int) []kindOfCall {
 		usage          = `"usage":{"prompt_tokens":30,"completion_tokens":3,"total_tokens":33}}`
 		chatAnswer     = `{"choices":[{"message":{"content":"Yes."},"finish_reason":"stop"}],` + usage
 		converseAnswer = `{"output":{"message":{"content":[{"text":"Yes."}]}},"stopReason":"end_turn","usage":{"inputTokens":30,"outputTokens":3}}`
-		embed          = `{"model":"chat","input":"Hello"}`
 	)
+	// Each vector takes 8 KB, unless the whole answer is smaller.
+	vectors := max(1, size/(8<<10))
+	embed := `{"model":"chat","input":[` + listOf(vectors, `"Hello"`) + `]}`
+	embedded := func(open, piece, end string) string {
+		vector := `{"object":"embedding","index":0,"embedding":` + open + strings.Repeat(piece, size/vectors/len(piece)) + end + `}`
+		return `{"data":[` + listOf(vectors, vector) + `],` + usage
+	}
 	json := func(name, path, body, answer string, headers ...string) kindOfCall {
 		return kindOfCall{load{name: name, path: path, body: body, headers: headers}, answer, "application/json"}
 	}
@@ -49,8 +55,8 @@ func kindsOfCall(size int) []kindOfCall {
 		json("chat-to-converse", chatPath, promptBody("keyed", prose), converseAnswer),
 		json("rerank", "/v1/rerank", `{"model":"chat","query":"a","documents":["`+prose+`"]}`, `{"results":[],`+usage),
 		json("transcription", "/v1/audio/transcriptions", form, `{"text":"Hello"}`, "content-type", "multipart/form-data; boundary=cut"),
-		json("embeddings-numbers", "/v1/embeddings", embed, `{"data":[{"embedding":[`+fill("-0.006929283,0.023064255,")+`0]}],`+usage),
-		json("embeddings-base64", "/v1/embeddings", embed, `{"data":[{"embedding":"`+base64+`"}],`+usage),
+		json("embeddings-numbers", "/v1/embeddings", embed, embedded("[", "-0.006929283,0.023064255,", "0]")),
+		json("embeddings-base64", "/v1/embeddings", embed, embedded(`"`, "AAB4Pl1N/+9z", `"`)),
 		json("image", "/v1/images/generations", `{"model":"chat","prompt":"A dam"}`, `{"data":[{"b64_json":"`+base64+`"}]}`),
 		{load{name: "speech", path: "/v1/audio/speech", body: `{"model":"chat","input":"Hello","voice":"a"}`}, base64, "audio/mpeg"},
 	}

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	extprocv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/ext_proc/v3"
 	headersv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
 	wasmfilterv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/wasm/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
@@ -25,7 +26,7 @@ func (o *Options) withBypass(events *hcmv3.HttpFilter) []*hcmv3.HttpFilter {
 		return []*hcmv3.HttpFilter{events}
 	}
 	// An Envoy that cannot run the module gets a filter that does nothing.
-	nothing := onStreams(&headersv3.HeaderMutation{})
+	nothing := onRequest(&headersv3.HeaderMutation{})
 	end := &hcmv3.HttpFilter{Name: bypassName, ConfigType: &hcmv3.HttpFilter_ConfigDiscovery{ConfigDiscovery: &corev3.ExtensionConfigSource{
 		ConfigSource: fromADS(), TypeUrls: []string{nothing.GetTypeUrl()}, DefaultConfig: nothing,
 	}}}
@@ -51,11 +52,18 @@ func bypassFrom(module *corev3.DataSource) *corev3.TypedExtensionConfig {
 		// Without the bypass every event goes to Spillway.
 		FailurePolicy: wasmv3.FailurePolicy_FAIL_OPEN,
 	}}
-	return &corev3.TypedExtensionConfig{Name: bypassName, TypedConfig: onStreams(filter)}
+	return &corev3.TypedExtensionConfig{Name: bypassName, TypedConfig: onRequest(filter)}
 }
 
-// onStreams runs a filter only for the calls that ask for a stream, and only of a Spillway that has this module.
-func onStreams(filter proto.Message) *anypb.Any {
-	isStream := equals(&matcherv3.HttpRequestHeaderMatchInput{HeaderName: bypass.Header}, ModuleVersion())
-	return skipWhen(not(isStream), bypassName, filter).GetTypedConfig()
+// onRequest runs a filter only for the calls that Spillway asks it for, and only if that Spillway has this module.
+func onRequest(filter proto.Message) *anypb.Any {
+	isAskedFor := equals(&matcherv3.HttpRequestHeaderMatchInput{HeaderName: bypass.Header}, ModuleVersion())
+	return skipWhen(not(isAskedFor), bypassName, filter).GetTypedConfig()
+}
+
+// metadataForModule lets an ext_proc filter take Spillway's leases and permits.
+func metadataForModule() *extprocv3.MetadataOptions {
+	return &extprocv3.MetadataOptions{
+		ReceivingNamespaces: &extprocv3.MetadataOptions_MetadataNamespaces{Untyped: []string{bypass.Namespace}},
+	}
 }

@@ -9,18 +9,21 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/spillway-gateway/spillway/internal/bypass"
+	"github.com/spillway-gateway/spillway/internal/bypass/abridge"
 	"github.com/spillway-gateway/spillway/internal/call"
 	"github.com/spillway-gateway/spillway/internal/guard"
 )
 
 // eventsFilter takes a response of server-sent events over from the processor, in the one mode in which
 // Spillway can add keep-alives. extproc/events.go says why it is a filter of its own.
+// It takes an abridged answer too, since it is the one that stands between the bypass's two ends.
 func (o *Options) eventsFilter() *hcmv3.HttpFilter {
 	contentType := &matcherv3.HttpResponseHeaderMatchInput{HeaderName: "content-type"}
 	isEvents := matches(contentType, &xdsmatcherv3.StringMatcher{
 		MatchPattern: &xdsmatcherv3.StringMatcher_Prefix{Prefix: "text/event-stream"}, IgnoreCase: true,
 	})
-	isWanted := all(isEvents, isOK(), runtimeSays(contentType, hasEventsCluster))
+	isAbridged := equals(&matcherv3.HttpResponseHeaderMatchInput{HeaderName: bypass.Header}, abridge.Abridged)
+	isWanted := all(either(isEvents, isAbridged), isOK(), runtimeSays(contentType, hasEventsCluster))
 	service := o.spillwayService(&corev3.HeaderValue{Key: call.HeaderCall, Value: callID})
 	service.GetEnvoyGrpc().ClusterName = eventsCluster
 	return skipWhen(not(isWanted), "events", &extprocv3.ExternalProcessor{
@@ -31,10 +34,8 @@ func (o *Options) eventsFilter() *hcmv3.HttpFilter {
 			ResponseBodyMode:    extprocv3.ProcessingMode_FULL_DUPLEX_STREAMED,
 			ResponseTrailerMode: extprocv3.ProcessingMode_SEND,
 		},
-		MessageTimeout: durationpb.New(heldReplyTimeout),
-		MetadataOptions: &extprocv3.MetadataOptions{
-			ReceivingNamespaces: &extprocv3.MetadataOptions_MetadataNamespaces{Untyped: []string{bypass.LeaseNamespace}},
-		},
+		MessageTimeout:  durationpb.New(heldReplyTimeout),
+		MetadataOptions: metadataForModule(),
 	})
 }
 

@@ -40,7 +40,7 @@ const (
 //	buffer             waits for the end of the request
 //	ratelimit          Spillway admits the call, and names its service and its ladder
 //	set_filter_state   has Envoy pick the service's route
-//	bypass (exit)      these three act only on a response of server-sent events
+//	bypass (exit)      these three act only on server-sent events, and on a large answer that is abridged
 //	events
 //	bypass (entrance)
 //	router             tries the ladder's lanes, each through its own laneFilters
@@ -80,6 +80,7 @@ func processor(service *corev3.GrpcService) *extprocv3.ExternalProcessor {
 		MessageTimeout:                          durationpb.New(heldReplyTimeout),
 		// Spillway answers the headers only when it has the whole body, and so knows its length.
 		AllowContentLengthHeader: true,
+		MetadataOptions:          metadataForModule(),
 	}
 }
 

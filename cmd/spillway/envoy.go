@@ -52,7 +52,7 @@ func envoyFlags(cmd *cobra.Command, opts *gateway.Options) func() error {
 	otlp := flags.String("otlp", "",
 		"the `URL` of an OTLP/HTTP collector for Envoy's traces, such as 'http://127.0.0.1:4318'")
 	flags.BoolVar(&opts.Edge.NoBypass, "no-bypass", false,
-		"count every streamed event in Spillway and none inside Envoy, which takes about twice the CPU")
+		"read all of every answer in Spillway and none inside Envoy, which takes about twice the CPU for a stream")
 	flags.Func("request-memory", "the total `size` of the requests above 64 KiB that may be under way at once "+
 		"(default: half of --envoy-heap, up to 2GiB)", readSize(&opts.RequestMemory))
 	flags.Func("envoy-heap",

@@ -1,6 +1,7 @@
 // Package bypass lets a stream's ordinary events go to the client without a trip to Spillway, which would cost
 // more than all else that Envoy does for them. They are metered inside Envoy, by the same meter compiled to Wasm.
 // This package has the rules, and knows nothing of calls, gRPC or Envoy's ABI. guard/module runs it.
+// The package abridge uses the same two filters for large answers that are no streams.
 //
 //	provider -> entrance -> ext_proc filter for events -> exit -> client
 //	               |                   |                   ^

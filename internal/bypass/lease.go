@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"github.com/spillway-gateway/spillway/internal/llmapi/meter"
@@ -11,7 +12,7 @@ import (
 )
 
 const (
-	// Header is set by Spillway on a request for a stream, to the version of the module that it was built with.
+	// Header is set by Spillway on a request for a stream or with a permit to abridge, to the version of its own module.
 	// Envoy runs the bypass only if it has that one: after an upgrade it may still have another release's,
 	// whose meter would read a lease or an event otherwise. No client or provider sees the header.
 	Header = "x-spillway-bypass"
@@ -19,10 +20,10 @@ const (
 	Ready = "1"
 )
 
-// A lease is at this place in the call's dynamic metadata.
+// Namespace is the module's in a call's dynamic metadata, and LeaseKey is where a lease is there.
 const (
-	LeaseNamespace = "spillway"
-	LeaseKey       = "lease"
+	Namespace = "spillway"
+	LeaseKey  = "lease"
 )
 
 // The module files an idle stream's receipt as ReceiptProperty, and Stream.LastReceipt as LastReceiptProperty.
@@ -75,9 +76,11 @@ func parseLease(text []byte) (l Lease, ok bool) {
 	return l, ok
 }
 
-// CanWatchFor reports whether a text can be among a lease's SecretStarts. Chunks take the bypass only up to
+// CanWatchFor reports whether texts can be a lease's SecretStarts. Chunks take the bypass only up to
 // the end of a line, so a text without one is never cut in two there.
-func CanWatchFor(text string) bool { return !strings.ContainsAny(text, "\r\n") }
+func CanWatchFor(texts []string) bool {
+	return !slices.ContainsFunc(texts, func(text string) bool { return strings.ContainsAny(text, "\r\n") })
+}
 
 // Receipt says what has taken the bypass under one lease.
 type Receipt struct {

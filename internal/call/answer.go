@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/spillway-gateway/spillway/internal/bypass/abridge"
 	"github.com/spillway-gateway/spillway/internal/catalog"
 	"github.com/spillway-gateway/spillway/internal/guard"
 	"github.com/spillway-gateway/spillway/internal/inflate"
@@ -60,6 +61,7 @@ type Answer struct {
 	sent      lastSent
 	state     answerState
 	leased    leased
+	marks     abridge.Marks
 
 	// holding is set while the headers wait, judged once the attempt is known to have served or failed, and
 	// settled once the call has been closed.
@@ -93,7 +95,7 @@ func (a *Answer) Write(chunk []byte, end bool) (out []byte, changed bool, replac
 	if a.firstByte.IsZero() {
 		a.firstByte = time.Now()
 	}
-	a.received += len(chunk)
+	a.countReceived(chunk)
 	out, err := a.inflater.Inflate(chunk, end)
 	if err != nil {
 		return nil, false, a.replaceUnreadable(fmt.Sprintf("its compression is damaged (%v)", err))

@@ -89,7 +89,7 @@ func (c *Call) acceptAnswer(head Head) (*catalog.Lane, *Response) {
 	c.answer = Answer{
 		call: c, request: c.request, head: head, status: head.Status, stream: llmapi.IsEventStream(head.ContentType),
 		upstream: t.Lane().Upstream, redactor: newRedactor(c.secretsLocked(t.Lane())), holdback: h,
-		state: c.answerStateLocked(t.Lane()),
+		state: c.answerStateLocked(t.Lane()), marks: c.marks,
 	}
 	c.answer.translator = c.answer.translatorLocked(t.Lane())
 	return t.Lane(), nil

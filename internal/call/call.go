@@ -7,6 +7,7 @@ import (
 
 	"github.com/spillway-gateway/spillway/internal/admission"
 	"github.com/spillway-gateway/spillway/internal/billing"
+	"github.com/spillway-gateway/spillway/internal/bypass/abridge"
 	"github.com/spillway-gateway/spillway/internal/catalog"
 	"github.com/spillway-gateway/spillway/internal/cloud"
 	"github.com/spillway-gateway/spillway/internal/llmapi"
@@ -61,6 +62,8 @@ type Call struct {
 	guessed *catalog.Lane
 	// signer is the credential of the last lane that signs in to a cloud, if it has one.
 	signer *cloud.Credential
+	// marks is empty unless the answer may be abridged.
+	marks abridge.Marks
 
 	ticket     admission.Ticket
 	gauges     gauges

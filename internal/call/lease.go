@@ -38,8 +38,8 @@ func (a *Answer) Lease() (bypass.Lease, bool) {
 		return bypass.Lease{}, false
 	}
 	bookmark, hasBookmark := a.meter.Bookmark()
-	starts, canWatch := a.redactor.starts()
-	if !hasBookmark || !canWatch {
+	starts := a.redactor.starts()
+	if !hasBookmark || !bypass.CanWatchFor(starts) {
 		return bypass.Lease{}, false
 	}
 	if a.leased.seal == "" {
@@ -80,13 +80,9 @@ func (a *Answer) cutReceipt(data []byte) (rest []byte, taken bool) {
 }
 
 // starts returns how each secret begins, which is enough to look for it and gives Envoy's metadata little of it.
-func (r *redactor) starts() (starts []string, canWatch bool) {
+func (r *redactor) starts() (starts []string) {
 	for _, secret := range r.secrets {
-		start := string(secret[:shortestSecret])
-		if !bypass.CanWatchFor(start) {
-			return nil, false
-		}
-		starts = append(starts, start)
+		starts = append(starts, string(secret[:shortestSecret]))
 	}
-	return starts, true
+	return starts
 }

@@ -38,7 +38,7 @@ func (s *lastSent) endsAnEvent() bool {
 func (a *Answer) IsQuiet() bool {
 	hadBytes := a.sent.sinceCheck
 	a.sent.sinceCheck = false
-	isUnderWay := a.headersSent && !a.settled
+	isUnderWay := a.stream && a.headersSent && !a.settled
 	// A translation is made of whole events, and its lane's body may have begun with none.
 	isBetweenEvents := a.sent.endsAnEvent() || (a.isTranslatedStream() && a.received > 0)
 	return !hadBytes && isUnderWay && isBetweenEvents

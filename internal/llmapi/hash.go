@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/spillway-gateway/spillway/internal/llmapi/jsonscan"
 )
 
 // hashString returns the hash of what a JSON string says, however it is escaped, or 0 if it is empty. Its
@@ -42,13 +44,10 @@ func hashString(quoted []byte) uint64 {
 	}
 }
 
-// shortEscapes has the meaning of each letter that may follow a backslash, but for u.
-var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
-
 // cutEscape decodes the escape that text begins with, whose backslash has been cut off.
 func cutEscape(text []byte) (char rune, rest []byte) {
 	if text[0] != 'u' {
-		return rune(shortEscapes[text[0]]), text[1:]
+		return rune(jsonscan.ShortEscapes[text[0]]), text[1:]
 	}
 	char, rest = cutHex(text[1:])
 	second, isPaired := bytes.CutPrefix(rest, []byte(`\u`))

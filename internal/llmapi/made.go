@@ -48,6 +48,9 @@ func (r *Request) stateReader(lane *spec) *stateReader {
 	if r.Op == ManageState {
 		return r.route.managed.made
 	}
+	if r.route.action.embeds {
+		return nil
+	}
 	if r.inThread && lane.madeInThread != nil {
 		return lane.madeInThread
 	}

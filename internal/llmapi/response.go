@@ -26,5 +26,14 @@ func NewMeter(r *Request, lane API, contentType string) *Meter {
 	})
 }
 
+// HasBulkyAnswer reports whether the answer is likely to be large, and mostly numbers or base64. Such an
+// answer makes no stored state, so its meter reads no more than its API's format says.
+func (r *Request) HasBulkyAnswer() bool {
+	// A vector of a usual size takes 8 KB in base64, and more as numbers.
+	const manyVectors = 96
+	embedsMany := (r.API == Embeddings || r.route.action.embeds) && r.Prompts >= manyVectors
+	return (embedsMany || r.API == Images) && !r.Stream
+}
+
 // IsEventStream reports whether a content-type is that of a stream of events.
 func IsEventStream(contentType string) bool { return meter.IsStream(contentType) }

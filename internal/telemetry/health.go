@@ -25,7 +25,7 @@ type Health struct {
 
 func (h Health) collect(out chan<- prometheus.Metric, forAdmins bool) {
 	out <- gauge("spillway_calls_live", "Calls under way.").of(float64(h.CallsLive))
-	out <- total("spillway_bypassed_bytes_total", "Bytes of streams that were metered inside Envoy.").of(float64(h.BypassedBytes))
+	out <- total("spillway_bypassed_bytes_total", "Bytes of answers that stayed inside Envoy.").of(float64(h.BypassedBytes))
 	out <- gauge("spillway_xds_envoys", "Envoys that are connected.").of(float64(h.Envoys))
 	out <- total("spillway_xds_rejections_total", "Updates that an Envoy rejected.").of(float64(h.XDSRejections))
 

@@ -27,7 +27,7 @@ type entrance struct {
 	isPaused, isParked bool
 }
 
-// entrances is keyed by Envoy's id for the filter. An exit has no state.
+// entrances is keyed by Envoy's id for the filter. The exit of a stream has no state.
 var entrances = map[uint32]*entrance{}
 
 // skimmer reads for all streams, and so stays in the processor's cache.
@@ -54,6 +54,7 @@ func joinBypass(id uint32) {
 func (e *entrance) onHeaders(id uint32) {
 	if !sse.IsContentType(responseHeaders.get("content-type")) {
 		delete(entrances, id)
+		beginAbridging(id, e.exit)
 		return
 	}
 	responseHeaders.set(bypass.Header, bypass.Ready)
@@ -76,13 +77,14 @@ func (e *entrance) onBody(id, buffered uint32, end bool) action {
 	return proceed
 }
 
-const leasePath = "metadata\x00filter_metadata\x00" + bypass.LeaseNamespace + "\x00" + bypass.LeaseKey
+// metadataPath leads to what Spillway leaves for the module in a call's dynamic metadata.
+const metadataPath = "metadata\x00filter_metadata\x00" + bypass.Namespace + "\x00"
 
 func (e *entrance) passes(size int) bool {
 	if size > bypass.LargestChunk {
 		return false
 	}
-	if !e.HasLease() && !e.TakeLease(property(leasePath)) {
+	if !e.HasLease() && !e.TakeLease(property(metadataPath+bypass.LeaseKey)) {
 		return false
 	}
 	return e.Pass(&skimmer, bodyBytes(0, uint32(size)), bypasses.now)

@@ -72,6 +72,9 @@ func onResponseBody(id, buffered, end uint32) action {
 	if a := attempts[id]; a != nil {
 		return a.onBody(id, buffered, end != 0)
 	}
+	if a := abridgements[id]; a != nil {
+		return a.onBody(id, buffered, end != 0)
+	}
 	return proceed
 }
 
@@ -99,5 +102,6 @@ func onLog(id uint32) {
 //go:wasmexport proxy_on_delete
 func onDelete(id uint32) {
 	forgetAttempt(id)
+	endAbridging(id)
 	delete(entrances, id)
 }

@@ -6,7 +6,6 @@
 package jsonscan
 
 import (
-	"encoding/binary"
 	"math/bits"
 )
 
@@ -19,7 +18,7 @@ const escapedRuneBytes = 3
 func PlainEnd(b []byte, i int) int {
 	const ones, highBits = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(b); i += 8 {
-		word := binary.LittleEndian.Uint64(b[i : i+8])
+		word := Word((*[8]byte)(b[i:]))
 		// Flipping bit 1 puts the quote at 0x20, next to the control characters, so one subtraction finds both.
 		quoteOrControl := (word ^ ones*0x02) - ones*0x21
 		backslash := (word ^ ones*'\\') - ones
@@ -31,4 +30,31 @@ func PlainEnd(b []byte, i int) int {
 		i++
 	}
 	return i
+}
+
+// FlatEnd returns the index of the first quote, backslash or bracket in b from i on, or len(b). It also stops at the
+// few other bytes from 0x7B up, and at ^ and _, which numbers and base64 do not have either.
+func FlatEnd(b []byte, i int) int {
+	for ; i+32 <= len(b); i += 32 {
+		block := (*[32]byte)(b[i:])
+		first := endsFlat((*[8]byte)(block[:8])) | endsFlat((*[8]byte)(block[8:16]))
+		second := endsFlat((*[8]byte)(block[16:24])) | endsFlat((*[8]byte)(block[24:]))
+		if first|second != 0 {
+			break
+		}
+	}
+	for i < len(b) && b[i] != '"' && b[i]|0x20 < '{' {
+		i++
+	}
+	return i
+}
+
+// endsFlat is not 0 if FlatEnd stops at one of eight bytes.
+func endsFlat(eight *[8]byte) uint64 {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	word := Word(eight)
+	// Setting bit 5 puts the square brackets and the backslash among the braces, above the letters.
+	aboveLetters := (word | ones*0x20) + ones*(0x80-'{')
+	quote := (word ^ ones*'"') - ones
+	return (word | aboveLetters | quote) & highBits
 }

@@ -59,6 +59,13 @@ func (p *Pusher) Reset(root *Node, handler Handler) { *p = Pusher{next: root, ha
 // Depth returns how many of the objects and arrays that p follows are open.
 func (p *Pusher) Depth() int { return p.depth }
 
+// IsSkipping reports whether the bytes that follow, up to FlatEnd, change nothing for p and its handler.
+func (p *Pusher) IsSkipping() bool {
+	skipsString := p.state == inString && !p.needsText
+	skipsItems := p.state == betweenTokens && p.skipped > 0
+	return (skipsString || skipsItems) && p.measured == nil
+}
+
 // Write scans the next piece.
 func (p *Pusher) Write(b []byte) {
 	for i := 0; i < len(b); {

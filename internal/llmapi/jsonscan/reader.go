@@ -159,7 +159,7 @@ func (r *Reader) Quoted() int {
 		case i < len(b) && b[i] == '"':
 			r.pos = i + 1
 			return i - from - saved
-		case i+1 < len(b) && b[i] == '\\' && shortEscapes[b[i+1]]:
+		case i+1 < len(b) && b[i] == '\\' && ShortEscapes[b[i+1]] != 0:
 			i += shortEscape
 			saved += shortEscape - 1
 		case i+5 < len(b) && b[i] == '\\' && b[i+1] == 'u' && isHex(b[i+2:i+6]):
@@ -173,7 +173,8 @@ func (r *Reader) Quoted() int {
 	}
 }
 
-var shortEscapes = [256]bool{'"': true, '\\': true, '/': true, 'b': true, 'f': true, 'n': true, 'r': true, 't': true}
+// ShortEscapes has the meaning of each letter that may follow a backslash, but for u.
+var ShortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
 // Keyword passes true, false or null.
 func (r *Reader) Keyword() {

@@ -128,6 +128,9 @@ func (m *Meter) Write(chunk []byte, end bool) (out []byte, changed bool) {
 	return nil, false
 }
 
+// IsSkipping is jsonscan.Pusher.IsSkipping, for a body that is one JSON value.
+func (m *Meter) IsSkipping() bool { return m.json.IsSkipping() }
+
 // Events returns the number of whole SSE data events, pings apart, or of whole top-level JSON objects.
 func (m *Meter) Events() int { return m.events }
 
