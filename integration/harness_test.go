@@ -114,8 +114,10 @@ func (g *gateway) envoyFlags() []string {
 		// The listener keeps the module loaded between tests by way of the bypass.
 		return []string{"--no-envoy", "--grpc", e.grpc(), "--listen", e.address, "--no-bypass=" + strconv.FormatBool(*bypassIn == "none")}
 	}
+	// Spillway finds the same Envoy. Given its path, it would run it once more, to check its version.
+	testenv.Envoy(g.tb)
 	// With port 0, another test could take the clients' port before Envoy opens it.
-	return append([]string{"--listen", freeAddress(g.tb), "--envoy", testenv.Envoy(g.tb), "--envoy-workers", "1"}, g.bypassFlags()...)
+	return append([]string{"--listen", freeAddress(g.tb), "--envoy-workers", "1"}, g.bypassFlags()...)
 }
 
 var bypassIn = flag.String("bypass", "ladders", "the gateways whose streams take the bypass: all, none, or those with ladders")

@@ -41,6 +41,10 @@ func setUp() (err error) {
 	if err := os.Setenv("GORACE", "atexit_sleep_ms=0"); err != nil {
 		return err
 	}
+	// The SDKs are installed without bytecode, and would be compiled anew for each script.
+	if err := os.Unsetenv("PYTHONDONTWRITEBYTECODE"); err != nil {
+		return err
+	}
 	buildFolder, err = os.MkdirTemp("", "spillway-test-")
 	return err
 }

@@ -33,6 +33,9 @@ import (
 	"github.com/spillway-gateway/spillway/internal/testenv"
 )
 
+// withoutModule spares Envoy seconds of compiling, where a gateway is started only to be asked for a row.
+const withoutModule = "--no-bypass"
+
 func TestImageServesAndDrains(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -99,7 +102,7 @@ func TestComposeServesAndDrains(t *testing.T) {
 	g := s.launch(inService(spillway, command))
 	testenv.Eventually(t, "Spillway to be healthy", func() bool { return healthy(spillway) })
 	id := s.expectDrain(g, client, func() bool { return healthy(spillway) })
-	expectComplete(t, s.launch(inService(spillway, command)).row(id))
+	expectComplete(t, s.launch(inService(spillway, append(command, withoutModule))).row(id))
 
 	grace, err := time.ParseDuration(spillway.Get("stop_grace_period").Str)
 	check(t, err)
@@ -116,17 +119,17 @@ func TestKubernetesEdgeServesAndDrains(t *testing.T) {
 	resources, secret, ca := documents(t, repoFile(t, "examples/kubernetes/edge.yaml")), fleetSecret(t), newAuthority(t)
 	spec := resources.Get(`#(kind=="StatefulSet").spec.template.spec`)
 	container := spec.Get("containers.0")
-	startReplica := func() (*pod, *gateway) {
+	startReplica := func(flags ...string) (*pod, *gateway) {
 		p := newPod(t, spec, secret)
 		for name, file := range map[string]string{"tls.crt": ca.Cert, "tls.key": ca.Key} {
 			check(t, os.Symlink(file, filepath.Join(p.volume("tls"), name)))
 		}
-		g := p.launch(p.main(container))
+		g := p.launch(p.main(container, flags...))
 		p.await(container, "startupProbe", "readinessProbe", "livenessProbe")
 		return p, g
 	}
 	p, leaving := startReplica()
-	_, staying := startReplica()
+	_, staying := startReplica(withoutModule)
 
 	trusting := &http.Client{Timeout: time.Minute, Transport: &http.Transport{TLSClientConfig: mtlstest.Client(t, mtls.Files{CA: ca.CA}), ForceAttemptHTTP2: true}}
 	id := p.expectDrain(leaving, trusting, func() bool { return p.passes(container, "readinessProbe") })
@@ -318,12 +321,12 @@ func newPod(t *testing.T, spec gjson.Result, secret map[string]string) *pod {
 }
 
 // main is the command that a container runs.
-func (p *pod) main(container gjson.Result) *exec.Cmd {
+func (p *pod) main(container gjson.Result, flags ...string) *exec.Cmd {
 	command := texts(container.Get("command"))
 	if command == nil {
 		command = imageCommand(p.t, "ENTRYPOINT")
 	}
-	return p.exec(container, append(command, texts(container.Get("args"))...))
+	return p.exec(container, slices.Concat(command, texts(container.Get("args")), flags))
 }
 
 func (p *pod) exec(container gjson.Result, command []string) *exec.Cmd {

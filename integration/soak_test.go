@@ -19,7 +19,7 @@ const soakStreams = 5000
 
 // soak keeps soakStreams streams open while the configuration changes each second, in its limits,
 // its routes, its keys and its clusters. It calls sample after each change, and fails if a stream is cut.
-func soak(tb testing.TB, changes int, sample func(g *gateway)) {
+func soak(tb testing.TB, start func(testing.TB, string, ...string) *gateway, changes int, sample func(g *gateway)) {
 	const eventEvery = 2 * time.Second
 	over := make(chan struct{})
 	model := serve(tb, simulator.New(simulator.Options{Hook: func(c *simulator.Call) simulator.Behaviour {
@@ -38,7 +38,7 @@ services:
   - {name: chat, can_query: [everyone], destinations: [first], fallbacks: [second], rate_limits: {user_default: {tpm: 10000000%[2]d}}}
   - {name: extra-%[2]d, can_query: [everyone], destinations: [second]}`, model.URL, change)
 	}
-	g := startGateway(tb, yaml(0))
+	g := start(tb, yaml(0))
 	sample(g)
 
 	var opened, streams sync.WaitGroup
@@ -88,7 +88,7 @@ func closed(c <-chan struct{}) bool {
 
 func TestNoStreamIsCutByChangesUnderLoad(t *testing.T) {
 	var most float64
-	soak(t, 10, func(g *gateway) { most = max(most, g.metric("spillway_calls_live")) })
+	soak(t, startOnWarmEnvoy, 10, func(g *gateway) { most = max(most, g.metric("spillway_calls_live")) })
 	if most < soakStreams {
 		t.Errorf("at most %v streams were open at once", most)
 	}
@@ -105,7 +105,7 @@ func BenchmarkSoak(b *testing.B) {
 	defer func(usual time.Duration) { client.Timeout = usual }(client.Timeout)
 	client.Timeout = 10 * time.Minute
 	var own, envoy, heap []float64
-	soak(b, changes, func(g *gateway) {
+	soak(b, startGateway, changes, func(g *gateway) {
 		own, envoy = append(own, resident(b, g.cmd.Process.Pid)), append(envoy, resident(b, g.envoyPID()))
 		// The collector's goal follows the live heap, where resident memory also counts garbage.
 		heap = append(heap, g.metric("go_memstats_next_gc_bytes"))

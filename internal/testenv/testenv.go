@@ -106,10 +106,13 @@ func SocketDir(tb testing.TB) string {
 // Eventually polls until done reports true, and fails the test if that takes a minute.
 func Eventually(tb testing.TB, what string, done func() bool) {
 	tb.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
+	for began := time.Now(); !done(); {
+		waited := time.Since(began)
+		if waited > patience {
 			tb.Fatalf("gave up waiting: %s", what)
 		}
+		// Asking takes CPU from what is awaited, so a long wait asks less often.
+		time.Sleep(min(10*time.Millisecond+waited/8, 100*time.Millisecond))
 	}
 }
 
