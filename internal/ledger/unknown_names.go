@@ -75,7 +75,8 @@ type nameCount struct {
 func (t *nameTally) add(c *Call) {
 	// Rows of schema 4 have no name.
 	name, caller := cmp.Or(c.ModelAsked, NotKept), ref.Join(c.PrincipalKind, c.Principal)
-	if t.names[name] == nil {
+	// A summary of other names takes none of the places for names.
+	if t.names[name] == nil && name != OtherNames {
 		t.namesOf[caller]++
 		if len(t.names) >= mostUnknownNames || t.namesOf[caller] > mostNamesPerCaller {
 			name = OtherNames

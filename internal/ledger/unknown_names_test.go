@@ -45,7 +45,9 @@ func TestUnknownNamesAreCountedEvenInAFlood(t *testing.T) {
 func TestOneCallersNamesAreBoundedAndCrowdOutNobodys(t *testing.T) {
 	t.Parallel()
 	l, start := open(t, dbtest.SQLite(t), ""), time.Now().Add(-time.Minute)
-	for i := range 3000 {
+	// This is as a summary of an earlier flood is.
+	l.Record(askedInVain(start.Add(-time.Second), "ana", ledger.OtherNames))
+	for i := range 2999 {
 		l.Record(askedInVain(start, "ana", fmt.Sprint("name-", i)))
 	}
 	record(t, l, askedInVain(start.Add(time.Second), "bob", "gpt-9"))
