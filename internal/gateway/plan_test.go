@@ -1,4 +1,4 @@
-package planner_test
+package gateway_test
 
 import (
 	"cmp"
