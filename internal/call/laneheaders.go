@@ -55,10 +55,13 @@ func (c *Call) HeadersFor(lane *catalog.Lane) (remove []string, set []Header) {
 }
 
 // spendsConnectionLocked reports whether the call's connection to lane must serve no other call, which would fail
-// if the server closed it just then. Servers at https addresses are mostly hosted services, which keep
-// their connections, and where a new one would delay each stream by a handshake.
+// if the server closed it just then. A server with a public certificate is a hosted service or a proxy. Those
+// keep their connections, and a new one would delay each stream by a handshake over a long distance.
 func (c *Call) spendsConnectionLocked(lane *catalog.Lane) bool {
-	return c.request.Stream && lane.Endpoint != nil && lane.Endpoint.Provider.HangsUpAfterStreams && lane.Upstream.URL.Scheme == "http"
+	if !c.request.Stream || lane.Endpoint == nil || !lane.Endpoint.Provider.HangsUpAfterStreams {
+		return false
+	}
+	return lane.Upstream.URL.Scheme == "http" || len(lane.Upstream.CA) > 0
 }
 
 // withBeta adds the feature that lane's tier needs, if any, to the headers that it gets.

@@ -80,6 +80,10 @@ func (b *Body) Abridge(chunk []byte, end bool, now time.Duration) []byte {
 	}
 	batch := b.batch
 	b.batch, b.sent, b.lastSent = batch[:0], b.received, now
+	if cap(batch) > largestBatch {
+		// A chunk that went whole must not leave each of many answers with that much of Wasm's memory.
+		b.batch = nil
+	}
 	return batch
 }
 
