@@ -2,7 +2,6 @@ package bypass
 
 import (
 	"bytes"
-	"encoding/base64"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -62,17 +61,11 @@ func (l *Lease) fields(c *packed.Codec) {
 	l.Bookmark.Fields(c)
 }
 
-// String is the value at LeaseKey, which must be UTF-8.
-func (l *Lease) String() string {
-	return base64.RawStdEncoding.EncodeToString(packed.Append(make([]byte, 0, 512), l.fields))
-}
+// String is the value at LeaseKey.
+func (l *Lease) String() string { return packed.AsText(l.fields) }
 
 func parseLease(text []byte) (l Lease, ok bool) {
-	data, err := base64.RawStdEncoding.AppendDecode(nil, text)
-	if err != nil {
-		return l, false
-	}
-	_, ok = packed.Read(data, l.fields)
+	ok = packed.ReadText(text, l.fields)
 	return l, ok
 }
 

@@ -1,10 +1,6 @@
 package abridge
 
-import (
-	"encoding/base64"
-
-	"github.com/spillway-gateway/spillway/internal/llmapi/packed"
-)
+import "github.com/spillway-gateway/spillway/internal/llmapi/packed"
 
 const (
 	// PermitKey is where a permit is in the call's dynamic metadata, beside the bypass's lease.
@@ -31,17 +27,11 @@ func (p *Permit) fields(c *packed.Codec) {
 	packed.Texts(c, &p.SecretStarts)
 }
 
-// String is the value at PermitKey, which must be UTF-8.
-func (p *Permit) String() string {
-	return base64.RawStdEncoding.EncodeToString(packed.Append(nil, p.fields))
-}
+// String is the value at PermitKey.
+func (p *Permit) String() string { return packed.AsText(p.fields) }
 
 // ParsePermit reads the value at PermitKey.
 func ParsePermit(text []byte) (p Permit, ok bool) {
-	data, err := base64.RawStdEncoding.AppendDecode(nil, text)
-	if err != nil {
-		return p, false
-	}
-	_, ok = packed.Read(data, p.fields)
+	ok = packed.ReadText(text, p.fields)
 	return p, ok
 }
