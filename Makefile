@@ -20,7 +20,7 @@ test:
 # one that is left out can lend the others an unwatched sync.Map, and so cause false reports.
 RACE = -race -gcflags=modernc.org/...=-d=checkptr=0
 # These packages have tests that are left to an ordinary build.
-BULK = $(sort $(dir $(shell grep -l 'testenv\.Bulk(' $(call sources,'*_test.go'))))
+BULK = $(sort $(dir $(shell grep -l 'testenv\.Bulk' $(call sources,'*_test.go'))))
 # The checks that go test would add are among those of lint-go.
 race: TESTFLAGS += $(RACE) -vet=off -timeout=20m
 race: test
