@@ -118,13 +118,10 @@ func TestBatchOfUnknownFateCountsOnce(t *testing.T) {
 	})
 }
 
-func TestFullDiskDropsOnlyWhatMemoryCannotHold(t *testing.T) {
-	t.Parallel()
-	const late = 5000
-	d, all := dbtest.SQLite(t), recent(ledger.MaxHeld+10_000+late, time.Hour)
-	calls := all[late:]
+// overfilled returns a ledger that has had more calls than its memory holds, with no room on any disk.
+func overfilled(t *testing.T, d *db.DB, calls []*ledger.Call) (l *ledger.Ledger, full ledger.Stats) {
 	limitPages(t, d, "1")
-	l := open(t, d, unwritable(t))
+	l = open(t, d, unwritable(t))
 	// Recorded, some refusals would wait in summaries, apart from the rows that this is about.
 	for _, c := range calls {
 		l.Import(c)
@@ -132,14 +129,41 @@ func TestFullDiskDropsOnlyWhatMemoryCannotHold(t *testing.T) {
 	if l.Flush(t.Context()) == nil {
 		t.Error("a flush succeeded on a full disk")
 	}
-	full := l.Stats()
+	full = l.Stats()
 	if full.Healthy || full.Backlog > ledger.MaxHeld || full.Backlog < ledger.MaxHeld/2 || full.Backlog+full.Dropped+full.Written != int64(len(calls)) {
 		t.Fatalf("of %d calls: %+v", len(calls), full)
 	}
+	return l, full
+}
+
+// hasAllBut checks that a ledger has recovered, and has stored every call that it does not count as lost.
+func hasAllBut(t *testing.T, l *ledger.Ledger, calls int, dropped int64) {
+	t.Helper()
+	check(t, l.Flush(t.Context()))
+	kept := int64(calls) - dropped
+	same(t, "stats", l.Stats(), ledger.Stats{Written: kept, Dropped: dropped, Healthy: true})
+	r, err := l.Report(t.Context(), ledger.Filter{})
+	check(t, err)
+	same(t, "calls", r.Totals[0].Calls, kept)
+}
+
+func TestFullDiskDropsOnlyWhatMemoryCannotHold(t *testing.T) {
+	t.Parallel()
+	d, calls := dbtest.SQLite(t), recent(ledger.MaxHeld+10_000, time.Hour)
+	l, full := overfilled(t, d, calls)
+	limitPages(t, d, "1000000")
+	hasAllBut(t, l, len(calls), full.Dropped)
+}
+
+func TestABatchThatIsWrittenLateIsNotCountedAsLost(t *testing.T) {
+	t.Parallel()
+	const late = 5000
+	d, calls := dbtest.SQLite(t), recent(ledger.MaxHeld+10_000+late, time.Hour)
+	l, full := overfilled(t, d, calls[late:])
 
 	// The write of these is still waiting when the disk gets room, and memory has had none for them.
 	check(t, d.Write(t.Context(), func(tx *sql.Tx) error {
-		for _, c := range all[:late] {
+		for _, c := range calls[:late] {
 			l.Import(c)
 		}
 		time.Sleep(2 * time.Second)
@@ -147,16 +171,11 @@ func TestFullDiskDropsOnlyWhatMemoryCannotHold(t *testing.T) {
 		return err
 	}))
 	_ = l.Flush(t.Context()) // It fails if some of those are lost.
-	check(t, l.Flush(t.Context()))
 	dropped := l.Stats().Dropped
 	if dropped > full.Dropped+late {
 		t.Errorf("%d calls were lost, and then %d of %d more", full.Dropped, dropped-full.Dropped, late)
 	}
-	kept := int64(len(all)) - dropped
-	same(t, "stats", l.Stats(), ledger.Stats{Written: kept, Dropped: dropped, Healthy: true})
-	r, err := l.Report(t.Context(), ledger.Filter{})
-	check(t, err)
-	same(t, "calls", r.Totals[0].Calls, kept)
+	hasAllBut(t, l, len(calls), dropped)
 }
 
 func TestCloseSavesWhatIsInMemoryOrSaysItIsLost(t *testing.T) {
