@@ -19,7 +19,6 @@ import (
 
 	alsv3 "github.com/envoyproxy/go-control-plane/envoy/service/accesslog/v3"
 	extprocv3 "github.com/envoyproxy/go-control-plane/envoy/service/ext_proc/v3"
-	"github.com/puzpuzpuz/xsync/v4"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -27,6 +26,7 @@ import (
 	"github.com/spillway-gateway/spillway/internal/call"
 	"github.com/spillway-gateway/spillway/internal/guard"
 	"github.com/spillway-gateway/spillway/internal/identity"
+	"github.com/spillway-gateway/spillway/internal/syncmap"
 )
 
 // Server follows calls from their headers to their settlement. Its gRPC server must use Codec.
@@ -38,7 +38,7 @@ type Server struct {
 	// decoding lets each caller have one compressed request decoded at a time, since a few bytes may expand to many.
 	decoding turns
 	// exchanges has those that are under way, by call id.
-	exchanges *xsync.Map[string, *exchange]
+	exchanges syncmap.Map[string, *exchange]
 	// moduleVersion is the value of bypass.Header on a request.
 	moduleVersion string
 }
@@ -47,7 +47,7 @@ type Server struct {
 // the large requests that are under way at once. moduleVersion names the one Wasm module that may meter for it.
 func NewServer(calls *call.Registry, auth *identity.Authenticator, requestMemory int64, moduleVersion string) *Server {
 	return &Server{
-		calls: calls, auth: auth, uploads: newUploads(requestMemory), exchanges: xsync.NewMap[string, *exchange](),
+		calls: calls, auth: auth, uploads: newUploads(requestMemory), exchanges: syncmap.New[string, *exchange](),
 		moduleVersion: moduleVersion,
 	}
 }

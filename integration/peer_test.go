@@ -5,11 +5,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 
-	"github.com/redis/go-redis/v9"
 	"github.com/tidwall/gjson"
 
 	"github.com/spillway-gateway/spillway/internal/testenv"
@@ -22,7 +22,7 @@ const peerVariable = "SPILLWAY_PEER_EXTPROC"
 // peer is Envoy AI Gateway's data plane: Envoy, its ext_proc, envoyproxy/ratelimit and Redis.
 type peer struct {
 	subject
-	counters *redis.Client
+	counters *testenv.Server
 }
 
 // compareWithPeers compares Spillway with plain Envoy, and with each peer that there is to run.
@@ -62,9 +62,7 @@ func startPeer(tb testing.TB, extproc, config string, model benchModel) peer {
 
 	s := startEnvoy(tb, "peer", "testdata/peer-envoy.yaml", map[string]any{"ModelPort": model.port, "Socket": socket, "LimitsPort": limits.port})
 	s.pids = append(s.pids, cmd.Process.Pid, limits.cmd.Process.Pid, storePID)
-	counters := redis.NewClient(&redis.Options{Addr: store.Addr})
-	tb.Cleanup(func() { _ = counters.Close() })
-	return peer{s, counters}
+	return peer{s, store}
 }
 
 // expectMetering makes the load's call once, and checks that the peer counts it and its tokens.
@@ -84,10 +82,8 @@ func (p peer) expectMetering(tb testing.TB, l load) {
 
 // spent adds up a limit's counters, of which there is one for each minute.
 func (p peer) spent(tb testing.TB, limit string) (total int64) {
-	keys, err := p.counters.Keys(tb.Context(), "*"+limit+"*").Result()
-	check(tb, err)
-	for _, key := range keys {
-		n, err := p.counters.Get(tb.Context(), key).Int64()
+	for key := range strings.Lines(p.counters.AskRedis("", "keys", "*"+limit+"*")) {
+		n, err := strconv.ParseInt(p.counters.AskRedis("", "get", strings.TrimSpace(key)), 10, 64)
 		check(tb, err)
 		total += n
 	}

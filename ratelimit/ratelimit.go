@@ -9,12 +9,12 @@ import (
 	"sync/atomic"
 
 	rlsv3 "github.com/envoyproxy/go-control-plane/envoy/service/ratelimit/v3"
-	"github.com/puzpuzpuz/xsync/v4"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/spillway-gateway/spillway/internal/call"
+	"github.com/spillway-gateway/spillway/internal/syncmap"
 )
 
 // Server decides the calls that the ext_proc server has prepared.
@@ -22,14 +22,14 @@ type Server struct {
 	rlsv3.UnimplementedRateLimitServiceServer
 	calls *call.Registry
 	// replies caches the encoded reply for each routing.
-	replies *xsync.Map[string, *rlsv3.RateLimitResponse]
+	replies syncmap.Map[string, *rlsv3.RateLimitResponse]
 	// replyBytes is the size of replies.
 	replyBytes atomic.Int64
 }
 
 // NewServer returns a Server for the calls in a registry.
 func NewServer(calls *call.Registry) *Server {
-	return &Server{calls: calls, replies: xsync.NewMap[string, *rlsv3.RateLimitResponse]()}
+	return &Server{calls: calls, replies: syncmap.New[string, *rlsv3.RateLimitResponse]()}
 }
 
 // Register adds the service to g.

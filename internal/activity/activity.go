@@ -14,10 +14,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/puzpuzpuz/xsync/v4"
-
 	"github.com/spillway-gateway/spillway/internal/catalog"
 	"github.com/spillway-gateway/spillway/internal/db"
+	"github.com/spillway-gateway/spillway/internal/syncmap"
 )
 
 const (
@@ -34,12 +33,12 @@ type Tracker struct {
 	db *db.DB
 
 	// signIns has everybody's, by principal ID. uses has only those on this replica, by key id, in Unix minutes.
-	signIns        *xsync.Map[string, *catalog.SignIn]
-	uses           *xsync.Map[string, int64]
+	signIns        syncmap.Map[string, *catalog.SignIn]
+	uses           syncmap.Map[string, int64]
 	unsavedSignIns unsaved[*catalog.SignIn]
 	unsavedUses    unsaved[int64]
 	// groups has every group of a sign-in that is or was in signIns.
-	groups *xsync.Map[string, bool]
+	groups syncmap.Map[string, bool]
 
 	// reading guards revision, which is the latest of the sign-ins that has been read.
 	reading  sync.Mutex
@@ -49,8 +48,8 @@ type Tracker struct {
 // New returns a Tracker that knows of no sign-in until ReadSignIns has run.
 func New(d *db.DB) *Tracker {
 	return &Tracker{
-		db: d, signIns: xsync.NewMap[string, *catalog.SignIn](), uses: xsync.NewMap[string, int64](),
-		groups: xsync.NewMap[string, bool](),
+		db: d, signIns: syncmap.New[string, *catalog.SignIn](), uses: syncmap.New[string, int64](),
+		groups: syncmap.New[string, bool](),
 	}
 }
 

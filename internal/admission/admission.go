@@ -11,13 +11,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/puzpuzpuz/xsync/v4"
-
 	"github.com/spillway-gateway/spillway/internal/billing"
 	"github.com/spillway-gateway/spillway/internal/billing/reservation"
 	"github.com/spillway-gateway/spillway/internal/bucket"
 	"github.com/spillway-gateway/spillway/internal/catalog"
 	"github.com/spillway-gateway/spillway/internal/llmapi"
+	"github.com/spillway-gateway/spillway/internal/syncmap"
 )
 
 // Buckets is where buckets are kept: a bucket.Set, or one that a fleet shares.
@@ -34,16 +33,16 @@ type Engine struct {
 	// reservations is nil, unless a replay puts others in place of the catalog's.
 	reservations func(*catalog.Endpoint) reservation.Schedule
 
-	histories *xsync.Map[callerOnService, *usageHistory]
-	speeds    *xsync.Map[string, *laneSpeed]
-	slotPools *xsync.Map[string, *slotPool]
-	rests     *xsync.Map[string, *laneRests]
+	histories syncmap.Map[callerOnService, *usageHistory]
+	speeds    syncmap.Map[string, *laneSpeed]
+	slotPools syncmap.Map[string, *slotPool]
+	rests     syncmap.Map[string, *laneRests]
 	// spills has, for a reserved lane, when its provider last spilled a call, and namedReserved when it last
 	// called one reserved.
-	spills, namedReserved *xsync.Map[string, int64]
+	spills, namedReserved syncmap.Map[string, int64]
 
 	// uses has a record for each reserved bucket and share that warm calls have lately drawn on.
-	uses *xsync.Map[bucket.Key, *bucketUse]
+	uses syncmap.Map[bucket.Key, *bucketUse]
 	// hasHadWarmCalls spares a search of uses where there are no conversations, as in a replay.
 	hasHadWarmCalls atomic.Bool
 
@@ -55,13 +54,13 @@ type Engine struct {
 func New(buckets Buckets) *Engine {
 	return &Engine{
 		buckets:       buckets,
-		histories:     xsync.NewMap[callerOnService, *usageHistory](),
-		speeds:        xsync.NewMap[string, *laneSpeed](),
-		slotPools:     xsync.NewMap[string, *slotPool](),
-		rests:         xsync.NewMap[string, *laneRests](),
-		spills:        xsync.NewMap[string, int64](),
-		uses:          xsync.NewMap[bucket.Key, *bucketUse](),
-		namedReserved: xsync.NewMap[string, int64](),
+		histories:     syncmap.New[callerOnService, *usageHistory](),
+		speeds:        syncmap.New[string, *laneSpeed](),
+		slotPools:     syncmap.New[string, *slotPool](),
+		rests:         syncmap.New[string, *laneRests](),
+		spills:        syncmap.New[string, int64](),
+		uses:          syncmap.New[bucket.Key, *bucketUse](),
+		namedReserved: syncmap.New[string, int64](),
 		openings:      newOpeningCounts(),
 	}
 }

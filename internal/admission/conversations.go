@@ -53,7 +53,7 @@ func hashOf(seed uint64, name string) uint64 {
 // openingCounts counts the copies of recent first turns, by their seeds.
 type openingCounts struct {
 	mu     sync.Mutex
-	recent *simplelru.LRU[uint64, copies]
+	recent simplelru.LRUCache[uint64, copies]
 }
 
 type copies struct {

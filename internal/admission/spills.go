@@ -3,10 +3,9 @@ package admission
 import (
 	"time"
 
-	"github.com/puzpuzpuz/xsync/v4"
-
 	"github.com/spillway-gateway/spillway/internal/billing"
 	"github.com/spillway-gateway/spillway/internal/catalog"
+	"github.com/spillway-gateway/spillway/internal/syncmap"
 )
 
 // A provider may spill a reserved call itself, and bill it per token. Only its answer says so. Budgets
@@ -65,7 +64,7 @@ func (t *Ticket) NoteReportedTier(reported billing.Tier) (spilled bool) {
 
 // sweepSpills forgets what has lapsed, and so the lanes that have been retired.
 func (e *Engine) sweepSpills(now time.Time) {
-	forget := func(lanes *xsync.Map[string, int64], memory time.Duration) {
+	forget := func(lanes syncmap.Map[string, int64], memory time.Duration) {
 		for lane, at := range lanes.All() {
 			if at < now.Add(-memory).UnixNano() {
 				lanes.Delete(lane)

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/puzpuzpuz/xsync/v4"
 
 	"github.com/spillway-gateway/spillway/internal/admission"
 	"github.com/spillway-gateway/spillway/internal/catalog"
@@ -17,6 +16,7 @@ import (
 	"github.com/spillway-gateway/spillway/internal/outage"
 	"github.com/spillway-gateway/spillway/internal/pool"
 	"github.com/spillway-gateway/spillway/internal/stored"
+	"github.com/spillway-gateway/spillway/internal/syncmap"
 )
 
 // Registry holds the calls that are under way in this process.
@@ -28,7 +28,7 @@ type Registry struct {
 	pools   *pool.Set
 	record  func(*ledger.Call)
 	inForce func() *catalog.Catalog
-	calls   *xsync.Map[string, *Call]
+	calls   syncmap.Map[string, *Call]
 	open    sync.WaitGroup
 	// draining and cutting are set by the methods of those names.
 	draining, cutting atomic.Bool
@@ -49,7 +49,7 @@ func NewRegistry(
 ) *Registry {
 	r := &Registry{
 		engine: engine, states: states, outages: outages, pools: pools, inForce: inForce, record: record,
-		calls: xsync.NewMap[string, *Call](),
+		calls: syncmap.New[string, *Call](),
 	}
 	rand.Read(r.instance[:])
 	return r

@@ -6,9 +6,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/puzpuzpuz/xsync/v4"
-
 	"github.com/spillway-gateway/spillway/internal/config"
+	"github.com/spillway-gateway/spillway/internal/syncmap"
 )
 
 // This file leads from the name that a client sends to its service.
@@ -30,7 +29,7 @@ type directory struct {
 	// models are those of the configuration, without anything that the price list adds.
 	models map[string]Model
 
-	bound  *xsync.Map[string, *Service]
+	bound  syncmap.Map[string, *Service]
 	listed func() []listedName
 }
 
@@ -79,7 +78,7 @@ func (s *Service) Names() []string { return append([]string{s.Name}, s.Aliases..
 // nameServices fills in the directory. It reports the names that clash.
 func (b *builder) nameServices(written []config.Service) {
 	d := &b.names
-	d.exact, d.bound = map[string]*Service{}, xsync.NewMap[string, *Service]()
+	d.exact, d.bound = map[string]*Service{}, syncmap.New[string, *Service]()
 	d.listed = sync.OnceValue(b.listNames)
 	owners := maps.Clone(b.Services)
 	for i := range written {

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/puzpuzpuz/xsync/v4"
+	"github.com/spillway-gateway/spillway/internal/syncmap"
 )
 
 const (
@@ -38,7 +38,7 @@ type SignIn func(context.Context, Identity) (*Credential, error)
 type Keeper struct {
 	signIn   SignIn
 	log      *slog.Logger
-	sessions *xsync.Map[Identity, *session]
+	sessions syncmap.Map[Identity, *session]
 }
 
 // session is the state of one identity. At most one sign-in runs for it at a time.
@@ -59,7 +59,7 @@ type session struct {
 
 // NewKeeper returns a Keeper that has not signed in yet.
 func NewKeeper(signIn SignIn, log *slog.Logger) *Keeper {
-	return &Keeper{signIn: signIn, log: log, sessions: xsync.NewMap[Identity, *session]()}
+	return &Keeper{signIn: signIn, log: log, sessions: syncmap.New[Identity, *session]()}
 }
 
 // Keep starts every sign-in that is due for these identities, and forgets all others. It does not wait.

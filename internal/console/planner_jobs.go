@@ -23,7 +23,7 @@ const (
 type planJobs struct {
 	mu sync.Mutex
 	// byCaller holds jobs by their question. A caller with no job has no entry.
-	byCaller map[string]*simplelru.LRU[string, *planJob]
+	byCaller map[string]simplelru.LRUCache[string, *planJob]
 }
 
 // planJob has its plan or its error once done is closed.
@@ -61,9 +61,9 @@ func (p *planJobs) ask(caller, question string, work planWork) *planJob {
 	return job
 }
 
-func (p *planJobs) jobsOfLocked(caller string) *simplelru.LRU[string, *planJob] {
+func (p *planJobs) jobsOfLocked(caller string) simplelru.LRUCache[string, *planJob] {
 	if p.byCaller == nil {
-		p.byCaller = map[string]*simplelru.LRU[string, *planJob]{}
+		p.byCaller = map[string]simplelru.LRUCache[string, *planJob]{}
 	}
 	if p.byCaller[caller] == nil {
 		// NewLRU refuses only a size below 1.

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/puzpuzpuz/xsync/v4"
+	"github.com/spillway-gateway/spillway/internal/syncmap"
 )
 
 // resolver looks each name up once, so that the pools and the findings rest on the same answer.
 type resolver struct {
 	fresh   func(host string) ([]netip.Addr, error)
-	answers *xsync.Map[string, func() ([]netip.Addr, error)]
+	answers syncmap.Map[string, func() ([]netip.Addr, error)]
 }
 
 func newResolver(ctx context.Context, opts Options) resolver {
@@ -23,7 +23,7 @@ func newResolver(ctx context.Context, opts Options) resolver {
 		defer cancel()
 		return opts.LookUp(ctx, "ip", host)
 	}
-	return resolver{fresh: fresh, answers: xsync.NewMap[string, func() ([]netip.Addr, error)]()}
+	return resolver{fresh: fresh, answers: syncmap.New[string, func() ([]netip.Addr, error)]()}
 }
 
 // lookUp is a pool.LookUp. It keeps to the run's timeout, and not to the caller's.

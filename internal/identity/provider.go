@@ -15,6 +15,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/go-jose/go-jose/v4"
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/time/rate"
 
 	"github.com/spillway-gateway/spillway/internal/catalog"
@@ -37,7 +38,7 @@ type provider struct {
 	ca       []byte
 	client   *http.Client
 	log      *slog.Logger
-	verified *lru.Cache[[sha256.Size]byte, verified]
+	verified simplelru.LRUCache[[sha256.Size]byte, verified]
 	profiles profiles
 	// relayed bounds what terminals, which have no credential yet, can have the gateway ask.
 	relayed *rate.Limiter

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/spillway-gateway/spillway/internal/catalog"
@@ -20,7 +21,7 @@ import (
 // profiles remembers what UserInfo said for each token, so that the provider is asked once for each,
 // and not again after every edit of the catalog.
 type profiles struct {
-	answers *lru.Cache[[sha256.Size]byte, profile]
+	answers simplelru.LRUCache[[sha256.Size]byte, profile]
 	asking  *singleflight.Group
 }
 

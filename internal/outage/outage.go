@@ -14,6 +14,7 @@ import (
 
 	"github.com/spillway-gateway/spillway/internal/catalog"
 	"github.com/spillway-gateway/spillway/internal/guard"
+	"github.com/spillway-gateway/spillway/internal/syncmap"
 )
 
 const (
@@ -44,7 +45,7 @@ func (a Account) isEstablished() bool {
 type Tracker struct {
 	log *slog.Logger
 	// accounts is keyed by lane id. A healthy lane has no entry.
-	accounts *xsync.Map[string, Account]
+	accounts syncmap.Map[string, Account]
 
 	mu    sync.Mutex
 	lines map[topic]line
@@ -61,7 +62,7 @@ type line struct {
 
 // NewTracker returns a Tracker that writes to log.
 func NewTracker(log *slog.Logger) *Tracker {
-	return &Tracker{log: log, accounts: xsync.NewMap[string, Account](), lines: map[topic]line{}}
+	return &Tracker{log: log, accounts: syncmap.New[string, Account](), lines: map[topic]line{}}
 }
 
 // AccountFailed notes an attempt that ended in a fault of the account, with the provider's status.

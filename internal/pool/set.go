@@ -11,10 +11,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/puzpuzpuz/xsync/v4"
-
 	"github.com/spillway-gateway/spillway/internal/catalog"
 	"github.com/spillway-gateway/spillway/internal/outbound"
+	"github.com/spillway-gateway/spillway/internal/syncmap"
 )
 
 // Set is one process's pools. It is safe for concurrent use.
@@ -26,7 +25,7 @@ type Set struct {
 	// pools is keyed by lane id. The map is replaced and never edited, so that a call needs no lock.
 	pools atomic.Pointer[map[string]*Pool]
 	// running counts, by their seed, the calls that keep their conversation's replica.
-	running *xsync.Map[uint64, int]
+	running syncmap.Map[uint64, int]
 
 	mu sync.Mutex
 	// lanes are those of endpoints, which are pools or could become one.
@@ -39,7 +38,7 @@ type Set struct {
 func NewSet(lookUp LookUp, proxies *outbound.Proxies, log *slog.Logger) *Set {
 	s := &Set{
 		lookUp: lookUp, proxies: proxies, log: log,
-		changed: make(chan struct{}, 1), running: xsync.NewMap[uint64, int](),
+		changed: make(chan struct{}, 1), running: syncmap.New[uint64, int](),
 	}
 	s.pools.Store(&map[string]*Pool{})
 	return s

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"github.com/spillway-gateway/spillway/internal/db"
 	"github.com/spillway-gateway/spillway/internal/llmapi"
@@ -32,10 +33,16 @@ type Options struct {
 	Now func() time.Time
 }
 
+// recentRecords is an lru.Cache. It is an interface for the reason that package syncmap gives.
+type recentRecords interface {
+	simplelru.LRUCache[recordID, record]
+	ContainsOrAdd(recordID, record) (found, evicted bool)
+}
+
 // Store has the records of one process. It is safe for concurrent use.
 type Store struct {
 	table  *table
-	recent *lru.Cache[recordID, record]
+	recent recentRecords
 	log    *slog.Logger
 	now    func() time.Time
 	// longestWait is how long a call waits for the database, to read or to write.

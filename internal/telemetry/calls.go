@@ -7,12 +7,12 @@ import (
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/puzpuzpuz/xsync/v4"
 
 	"github.com/spillway-gateway/spillway/internal/billing"
 	"github.com/spillway-gateway/spillway/internal/billing/money"
 	"github.com/spillway-gateway/spillway/internal/catalog"
 	"github.com/spillway-gateway/spillway/internal/ledger"
+	"github.com/spillway-gateway/spillway/internal/syncmap"
 )
 
 // calls counts ledger rows. It looks up a row's series once for each shape of row, so that counting
@@ -20,9 +20,9 @@ import (
 type calls struct {
 	*families
 	catalog  func() *catalog.Catalog
-	shapes   *xsync.Map[shape, *series]
-	attempts *xsync.Map[attempt, prometheus.Counter]
-	offers   *xsync.Map[offer, []prometheus.Counter]
+	shapes   syncmap.Map[shape, *series]
+	attempts syncmap.Map[attempt, prometheus.Counter]
+	offers   syncmap.Map[offer, []prometheus.Counter]
 	// mu keeps a series from being dropped between its lookup and its place in a cache.
 	mu sync.Mutex
 }
@@ -34,8 +34,8 @@ type attempt struct {
 
 func newCalls(f *families, inForce func() *catalog.Catalog) *calls {
 	return &calls{
-		families: f, catalog: inForce, shapes: xsync.NewMap[shape, *series](),
-		attempts: xsync.NewMap[attempt, prometheus.Counter](), offers: xsync.NewMap[offer, []prometheus.Counter](),
+		families: f, catalog: inForce, shapes: syncmap.New[shape, *series](),
+		attempts: syncmap.New[attempt, prometheus.Counter](), offers: syncmap.New[offer, []prometheus.Counter](),
 	}
 }
 
@@ -131,7 +131,7 @@ func (c *calls) resolveAttempt(a attempt) prometheus.Counter {
 	return c.tried.WithLabelValues(a.service, a.Endpoint, a.Tier, strconv.Itoa(a.Status))
 }
 
-func cached[K comparable, V any](mu *sync.Mutex, cache *xsync.Map[K, V], key K, resolve func(K) V) V {
+func cached[K comparable, V any](mu *sync.Mutex, cache syncmap.Map[K, V], key K, resolve func(K) V) V {
 	value, ok := cache.Load(key)
 	if !ok {
 		mu.Lock()

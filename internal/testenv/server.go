@@ -42,6 +42,19 @@ func Redis(tb testing.TB, args ...string) *Server {
 	return s
 }
 
+// AskRedis returns a Redis server's reply to a command, with a line for each of its values.
+func (s *Server) AskRedis(password string, command ...any) string {
+	s.tb.Helper()
+	cmd := exec.Command(Program(s.tb, "redis-cli"), "-e", "--raw", "-h", "127.0.0.1", "-p", s.port)
+	for _, word := range command {
+		cmd.Args = append(cmd.Args, fmt.Sprint(word))
+	}
+	if password != "" {
+		cmd.Env = append(cmd.Environ(), "REDISCLI_AUTH="+password)
+	}
+	return strings.TrimSpace(run(s.tb, cmd))
+}
+
 // Memcached starts a memcached server. The args are added to its command line.
 func Memcached(tb testing.TB, args ...string) *Server {
 	tb.Helper()

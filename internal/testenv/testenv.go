@@ -131,9 +131,12 @@ func must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
-func run(tb testing.TB, cmd *exec.Cmd) {
+// run returns all that a program printed.
+func run(tb testing.TB, cmd *exec.Cmd) string {
 	tb.Helper()
-	if out, err := cmd.CombinedOutput(); err != nil {
+	out, err := cmd.CombinedOutput()
+	if err != nil {
 		tb.Fatalf("%s: %v\n%s", cmd, err, out)
 	}
+	return string(out)
 }

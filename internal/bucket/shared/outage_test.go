@@ -91,7 +91,7 @@ func TestLostKeysArePutBackOnce(t *testing.T) {
 	f := newFleet(t, server.URL+"?"+patient, 3)
 	budget := monthly(1000, 100)
 	f.admits(2, 2, budget)
-	command(t, server, "", "save")
+	server.AskRedis("", "save")
 	f.admits(3, 3, budget)
 	f.reaches(500, budget)
 
@@ -102,14 +102,14 @@ func TestLostKeysArePutBackOnce(t *testing.T) {
 	f.reaches(500, budget)
 
 	// A newcomer gets to the empty store first, and is told the same by the ledger.
-	command(t, server, "", "flushall")
+	server.AskRedis("", "flushall")
 	newcomer := f.join(0)
 	newcomer.Raise(start.UnixNano(), budget, 500)
 	newcomer.charge(budget, 100)
 	f.reaches(400, budget)
 
 	// With no call to prompt them, too.
-	command(t, server, "", "flushall")
+	server.AskRedis("", "flushall")
 	f.replicas = nil
 	f.join(0)
 	f.reaches(400, budget)
@@ -143,7 +143,7 @@ func TestSentinelFailover(t *testing.T) {
 	host, port, _ := net.SplitHostPort(master.Addr)
 	standby := testenv.Redis(t, "--requirepass", password, "--masterauth", password, "--replicaof", host, port)
 	testenv.Eventually(t, "the standby to follow", func() bool {
-		return strings.Contains(command(t, standby, password, "info", "replication"), "master_link_status:up")
+		return strings.Contains(standby.AskRedis(password, "info", "replication"), "master_link_status:up")
 	})
 	f := newFleet(t, startSentinel(t, master)+"timeout=1s", 2)
 	f.awaitRoster()

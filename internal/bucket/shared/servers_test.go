@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/spillway-gateway/spillway/internal/mtls/mtlstest"
 	"github.com/spillway-gateway/spillway/internal/testenv"
 )
@@ -35,15 +33,6 @@ var stores = map[string]func(*testing.T) string{
 	"cluster":  startCluster,
 }
 
-func command(t *testing.T, server *testenv.Server, password string, args ...any) string {
-	t.Helper()
-	client := redis.NewClient(&redis.Options{Addr: server.Addr, Password: password, Protocol: 2})
-	defer client.Close()
-	reply, err := client.Do(t.Context(), args...).Result()
-	check(t, err)
-	return fmt.Sprint(reply)
-}
-
 func startSentinel(t *testing.T, master *testenv.Server) string {
 	host, port, _ := net.SplitHostPort(master.Addr)
 	file := t.TempDir() + "/sentinel.conf"
@@ -59,17 +48,17 @@ func startCluster(t *testing.T) string {
 		bus := strconv.Itoa(testenv.FreePort(t))
 		node := testenv.Redis(t, "--cluster-enabled", "yes", "--cluster-port", bus,
 			"--user", "fleet", "on", ">"+password, "~spillway:*", "+get", "+mget", "+set", "+eval", "+cluster|slots", "+command")
-		command(t, node, "", "cluster", "set-config-epoch", i+1)
-		command(t, node, "", "cluster", "addslotsrange", slots[0], slots[1])
+		node.AskRedis("", "cluster", "set-config-epoch", i+1)
+		node.AskRedis("", "cluster", "addslotsrange", slots[0], slots[1])
 		host, port, _ := net.SplitHostPort(node.Addr)
 		for _, earlier := range nodes {
-			command(t, earlier, "", "cluster", "meet", host, port, bus)
+			earlier.AskRedis("", "cluster", "meet", host, port, bus)
 		}
 		nodes = append(nodes, node)
 	}
 	for _, node := range nodes {
 		testenv.Eventually(t, "the cluster to form", func() bool {
-			return strings.Contains(command(t, node, "", "cluster", "info"), "cluster_state:ok")
+			return strings.Contains(node.AskRedis("", "cluster", "info"), "cluster_state:ok")
 		})
 	}
 	return "redis+cluster://" + url.UserPassword("fleet", password).String() + "@" + nodes[0].Addr + "," + nodes[1].Addr + "?"

@@ -51,32 +51,38 @@ type drawnColumn struct {
 	width          int
 }
 
-func (c Column[T]) draw(rows []T) (drawnColumn, error) {
-	drawn := drawnColumn{heading: c.heading}
+func drawColumn(heading string, figure bool, cells []g.Node) (drawnColumn, error) {
+	drawn := drawnColumn{heading: heading}
 	var size extent
-	for _, row := range rows {
+	for _, cell := range cells {
 		var markup strings.Builder
-		if err := (g.Group{c.cell(row)}).Render(&markup); err != nil {
+		if err := (g.Group{cell}).Render(&markup); err != nil {
 			return drawn, err
 		}
 		size.add(markup.String())
 		drawn.cells = append(drawn.cells, markup.String())
 	}
-	drawn.class, drawn.width = size.fit(c.figure)
-	drawn.width = max(drawn.width, longestWord(c.heading)) + cellPadding
+	drawn.class, drawn.width = size.fit(figure)
+	drawn.width = max(drawn.width, longestWord(heading)) + cellPadding
 	return drawn, nil
 }
 
 // Table has a line for each row, or a block where the lines would not fit.
 func Table[T any](rows []T, columns ...Column[T]) g.Node {
 	var drawn []drawnColumn
-	width := 0
 	for _, c := range columns {
-		column, err := c.draw(rows)
+		column, err := drawColumn(c.heading, c.figure, g.Map(rows, c.cell))
 		if err != nil {
 			return g.NodeFunc(func(io.Writer) error { return err })
 		}
 		drawn = append(drawn, column)
+	}
+	return drawTable(len(rows), drawn)
+}
+
+func drawTable(rows int, drawn []drawnColumn) g.Node {
+	width := 0
+	for _, column := range drawn {
 		width += column.width
 	}
 	head := g.Map(drawn, func(c drawnColumn) g.Node {

@@ -20,7 +20,7 @@ type prefixCache struct {
 	seed maphash.Seed
 
 	mu     sync.Mutex
-	blocks *simplelru.LRU[uint64, struct{}]
+	blocks simplelru.LRUCache[uint64, struct{}]
 }
 
 // newPrefixCache returns a cache of that many tokens, or nil if they do not make one block.
