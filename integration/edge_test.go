@@ -89,8 +89,9 @@ func TestLargeUploadsCountByTheBytesThatHaveArrived(t *testing.T) {
 	for range 35 {
 		(<-replies).expect(t, http.StatusTooManyRequests, "x-spillway-reason", "gateway_busy", "retry-after", "1")
 	}
+	// Uploads that collide may leave room. Small ones fill it, since they fit beside the request that looks for it.
 	testenv.Eventually(t, "ana's half to be full", func() bool {
-		stall(1, 3<<20)
+		stall(2, 512<<10)
 		return g.post(ana, chatPath, large).Status == http.StatusTooManyRequests
 	})
 	g.post(ana, chatPath, gzipped(large), "content-encoding", "gzip").expect(t, http.StatusTooManyRequests)
