@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/spillway-gateway/spillway/internal/db/dbtest"
 	"github.com/spillway-gateway/spillway/internal/demo/simulator"
-	"github.com/spillway-gateway/spillway/internal/testenv"
 )
 
 // operator runs commands against a gateway, in the folder of its configuration.
@@ -105,7 +105,7 @@ func TestBackupAndMove(t *testing.T) {
 	o.run("", "backup copy.db --config absent.yaml", 1, "no such file")
 	o.ok("backup copy.db")
 	o.ok("users set later")
-	postgres := testenv.Postgres(t).URL
+	postgres := dbtest.PostgresURL(t)
 	o.run("", "database move "+postgres, 1, "stop it first")
 	o.stop(syscall.SIGTERM)
 	o.ok("database move " + postgres)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spillway-gateway/spillway/internal/console/ui"
+	"github.com/spillway-gateway/spillway/internal/db/dbtest"
 	"github.com/spillway-gateway/spillway/internal/demo/simulator"
 	"github.com/spillway-gateway/spillway/internal/identity/oidctest"
 	"github.com/spillway-gateway/spillway/internal/testenv"
@@ -17,7 +18,7 @@ import (
 
 func TestPeoplesKeysOnTwoReplicas(t *testing.T) {
 	t.Parallel()
-	idp, model, postgres := oidctest.Start(t), startProvider(t, simulator.Options{}), testenv.Postgres(t)
+	idp, model, postgres := oidctest.Start(t), startProvider(t, simulator.Options{}), dbtest.PostgresURL(t)
 	yaml := `
 keys: {self_service: [group:research], sign_in_every: 1d}
 endpoints: [{name: pool, model: m, url: ` + model.URL + `/v1}, {name: twin, model: m, url: ` + model.URL + `/v1}]
@@ -26,7 +27,7 @@ services:
   - {name: other, can_query: [everyone], destinations: [twin]}
   - {name: tools, can_query: [everyone], mcp: {url: ` + model.URL + `/mcp}}
 ` + idp.Settings()
-	a, b := startGateway(t, yaml, "--database", postgres.URL), startGateway(t, yaml, "--database", postgres.URL)
+	a, b := startGateway(t, yaml, "--database", postgres), startGateway(t, yaml, "--database", postgres)
 	token := func(name, group string, age time.Duration) string {
 		return idp.Token(oidctest.User(name, group), oidctest.Claims{"iat": time.Now().Add(-age).Unix()})
 	}

@@ -88,7 +88,7 @@ func testLaneFaults(t *testing.T) {
 	}
 	add("next-closed", scripted, "url: '"+closedURL(t)+"'", "")
 	add("next-hangs-up", scripted, scripted, "")
-	s := startSupervisedStage(t, endpoints, services)
+	s := startStage(t, endpoints, services)
 	same(t, "the listener has TCP keepalive", strings.Contains(s.envoyAdmin("/config_dump?resource=dynamic_listeners"), "tcp_keepalive"), true)
 
 	forEach(t, []faultCheck{

@@ -26,6 +26,7 @@ import (
 	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v4"
 
+	"github.com/spillway-gateway/spillway/internal/db/dbtest"
 	"github.com/spillway-gateway/spillway/internal/demo/simulator"
 	"github.com/spillway-gateway/spillway/internal/ledger"
 	"github.com/spillway-gateway/spillway/internal/mtls"
@@ -305,7 +306,7 @@ type pod struct {
 // fleetSecret is the Secret named spillway, with the stores that it names running.
 func fleetSecret(t *testing.T) map[string]string {
 	return map[string]string{
-		"SPILLWAY_COUNTERS": testenv.Redis(t).URL + patientStore, "SPILLWAY_DATABASE": testenv.Postgres(t).URL,
+		"SPILLWAY_COUNTERS": testenv.Redis(t).URL + patientStore, "SPILLWAY_DATABASE": dbtest.PostgresURL(t),
 		"SPILLWAY_SECRET_KEY": strings.Repeat("secret", 6), "SPILLWAY_KEY": admin, "OPENAI_API_KEY": "provider-key",
 	}
 }

@@ -5,13 +5,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/spillway-gateway/spillway/internal/db/dbtest"
 	"github.com/spillway-gateway/spillway/internal/demo/simulator"
 	"github.com/spillway-gateway/spillway/internal/testenv"
 )
 
 func TestGatewayWorksBehindPgBouncer(t *testing.T) {
 	t.Parallel()
-	pooler := testenv.PgBouncer(t, testenv.Postgres(t).URL, 1)
+	pooler := testenv.PgBouncer(t, dbtest.PostgresURL(t), 1)
 	p := startProvider(t, simulator.Options{})
 	g := startGateway(t, oneEndpoint(p.URL)+limitedService("chat", `{}`), "--database", pooler.URL)
 	o := operator{g, admin}

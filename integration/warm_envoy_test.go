@@ -3,10 +3,12 @@ package integration
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -37,25 +39,30 @@ type warmEnvoy struct {
 	formerRoutes string
 }
 
-// idleEnvoys are those that no test has. There come to be as many as are needed at once.
-var idleEnvoys struct {
-	sync.Mutex
-	list []*warmEnvoy
-}
+// idleEnvoys are those that no test has, and warmEnvoys counts all that were started.
+var (
+	idleEnvoys = make(chan *warmEnvoy, 1000)
+	warmEnvoys atomic.Int64
+)
 
+// takeIdleEnvoy returns nil if the test should start another. Most tests need theirs only briefly, so once there is
+// one for each core, waiting is cheaper than compiling. The wait has an end, since a test that has one may be waiting too.
 func takeIdleEnvoy() *warmEnvoy {
-	idleEnvoys.Lock()
-	defer idleEnvoys.Unlock()
-	if len(idleEnvoys.list) == 0 {
+	wait := 10 * time.Second
+	if warmEnvoys.Load() < int64(runtime.GOMAXPROCS(0)) {
+		wait = time.Millisecond
+	}
+	select {
+	case e := <-idleEnvoys:
+		return e
+	case <-time.After(wait):
 		return nil
 	}
-	e := idleEnvoys.list[0]
-	idleEnvoys.list = idleEnvoys.list[1:]
-	return e
 }
 
 func stopIdleEnvoys() {
-	for _, e := range idleEnvoys.list {
+	close(idleEnvoys)
+	for e := range idleEnvoys {
 		e.discard()
 	}
 }
@@ -74,6 +81,7 @@ func (g *gateway) borrowEnvoy() {
 
 func startWarmEnvoy(tb testing.TB) *warmEnvoy {
 	tb.Helper()
+	warmEnvoys.Add(1)
 	folder, err := os.MkdirTemp(buildFolder, "")
 	check(tb, err)
 	e := &warmEnvoy{folder: folder, address: freeAddress(tb)}
@@ -106,9 +114,7 @@ func (e *warmEnvoy) giveBack(tb testing.TB) {
 		e.discard()
 		return
 	}
-	idleEnvoys.Lock()
-	defer idleEnvoys.Unlock()
-	idleEnvoys.list = append(idleEnvoys.list, e)
+	idleEnvoys <- e
 }
 
 func (e *warmEnvoy) logSinceLent() string { return e.log()[e.lentAt:] }

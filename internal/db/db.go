@@ -10,6 +10,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -55,7 +56,7 @@ func Open(ctx context.Context, url string) (*DB, error) {
 
 // Migrate does the rest of Open for a database from OpenWithoutMigrating. It comes before any other use of d.
 func (d *DB) Migrate(ctx context.Context) error {
-	if err := d.migrate(ctx); err != nil {
+	if err := d.MigrateTo(ctx, math.MaxInt64); err != nil {
 		return fmt.Errorf("open database %s: %w", d, err)
 	}
 	if d.exclusive {

@@ -31,7 +31,8 @@ type migration struct {
 	script  string
 }
 
-func (d *DB) migrate(ctx context.Context) error {
+// MigrateTo applies the migrations up to a version, such as an earlier release's. Migrate applies all, and finishes opening.
+func (d *DB) MigrateTo(ctx context.Context, version int64) error {
 	if d.dialect == SQLite {
 		unlock, err := d.lockSQLiteSchema(ctx)
 		if err != nil {
@@ -46,6 +47,7 @@ func (d *DB) migrate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	steps = slices.DeleteFunc(steps, func(step migration) bool { return step.version > version })
 	// The lock and the migrations share one transaction. With two, replicas that wait for the lock could
 	// take all of a pooler's connections from the one that holds it.
 	return d.Write(ctx, func(tx *sql.Tx) error {
