@@ -25,10 +25,15 @@ type browser struct {
 	status int64
 }
 
-// thrift changes nothing that a page shows, and saves a quarter of the CPU that it takes to load: Chromium
+// screenshots is the folder for a picture of each page that is inspected, if those are wanted.
+var screenshots = os.Getenv("CONSOLE_SCREENSHOTS")
+
+// thrift changes nothing that a page shows, and saves half of the CPU that it takes to load: Chromium
 // runs in fewer processes, compiles no script, and prepares nothing for the next page.
 var thrift = []chromedp.ExecAllocatorOption{
 	chromedp.Flag("in-process-gpu", true),
+	// With this it lays pages out and paints nothing, so pictures of them need it off.
+	chromedp.Flag("disable-threaded-compositing", screenshots == ""),
 	chromedp.Flag("enable-features", "NetworkServiceInProcess2"),
 	chromedp.Flag("disable-site-isolation-trials", true),
 	chromedp.Flag("disable-software-rasterizer", true),
@@ -168,19 +173,20 @@ func (b *browser) lacks(texts ...string) *browser {
 //go:embed testdata/inspect.js
 var inspection string
 
-// inspect checks what every page owes its readers. With CONSOLE_SCREENSHOTS set to a folder, it also
-// leaves a picture there to be looked at.
+// inspect checks what every page owes its readers.
 func (b *browser) inspect(name string) *browser {
 	b.tb.Helper()
+	// By itself, a chart would change with the width only at the next paint.
+	evaluate[bool](b, "(document.querySelectorAll('picture source').forEach(source => source.media = source.media), true)")
 	testenv.Eventually(b.tb, "the charts of this width", func() bool { return evaluate[bool](b, "[...document.images].every(i => i.complete)") })
 	faults := evaluate[[]string](b, "%s", inspection)
 	if len(faults) > 0 {
 		b.tb.Errorf("%s: %q", name, faults)
 	}
-	if dir := os.Getenv("CONSOLE_SCREENSHOTS"); dir != "" {
+	if screenshots != "" {
 		picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 		check(b.tb, err)
-		check(b.tb, os.WriteFile(filepath.Join(dir, name+".png"), picture, 0o600))
+		check(b.tb, os.WriteFile(filepath.Join(screenshots, name+".png"), picture, 0o600))
 	}
 	return b
 }

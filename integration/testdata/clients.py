@@ -1,6 +1,7 @@
 """Calls a test's gateway with an official client. Arguments: its name, a URL and a key."""
 
 import contextlib
+import gc
 import os
 import sys
 import warnings
@@ -9,6 +10,8 @@ from typing import Any
 
 import httpx
 import httpx2
+
+gc.disable()  # A quarter of the time that a client takes to import goes to the collector.
 
 CLIENT, URL, KEY = sys.argv[1:]
 TEXT = "This is a made "
