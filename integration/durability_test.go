@@ -1,10 +1,17 @@
 package integration
 
 import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/spillway-gateway/spillway/internal/demo/simulator"
 	"github.com/spillway-gateway/spillway/internal/ledger"
@@ -41,6 +48,46 @@ func TestCleanShutdownLosesNoRow(t *testing.T) {
 	}
 	estimatedCharge(t, rows[left], ledger.ClientLeft, 0, 1)
 	estimatedCharge(t, rows[outlasting.Header.Get("x-request-id")], ledger.UpstreamCut, 39, 50)
+}
+
+func TestCallsThatRunWhenSpillwayIsKilledAreCharged(t *testing.T) {
+	t.Parallel()
+	awayFromMidnight()
+	never := make(chan struct{})
+	p := startProvider(t, simulator.Options{Hook: func(c *simulator.Call) simulator.Behaviour {
+		if !strings.Contains(c.Body, longPrompt) {
+			return simulator.Behaviour{}
+		}
+		return simulator.Behaviour{OutputTokens: 500, Gate: never, GateAfter: 45}
+	}})
+	g := startGateway(t, fmt.Sprintf(`
+models: [{name: m, price: {input: 1000, output: 1000}, max_output_tokens: 500}]
+endpoints: [{name: e, model: m, url: '%s/v1'}]
+services: [{name: chat, can_query: [everyone], destinations: [e]}]
+budgets: [{name: b, for: everyone, amount: 100, per: month}]`, p.URL))
+	go g.post(ana, chatPath, promptBody("chat", longPrompt, `"stream":true`))
+	go g.post(bob, chatPath, promptBody("chat", longPrompt))
+	g.row(g.chat(cat, "chat").expect(t, http.StatusOK).ID())
+	testenv.Eventually(t, "both running calls to be saved, and the stream with its output", func() bool {
+		files, _ := filepath.Glob(filepath.Join(g.data(), "spool", "running-*.jsonl"))
+		return slices.ContainsFunc(files, func(file string) bool {
+			saved, _ := os.ReadFile(file)
+			return gjson.GetBytes(saved, `..#(row.output_tokens>=39)`).Exists() && gjson.GetBytes(saved, `..#(row.principal=="bob")`).Exists()
+		})
+	})
+	g.stop(syscall.SIGKILL)
+
+	g.start()
+	rows, spent := map[string]ledger.Call{}, 0.0
+	for _, row := range g.rows("") {
+		rows[row.Principal] = row
+		spent += row.Cost.InexactFloat64()
+	}
+	same(t, "rows", len(g.rows("")), 3)
+	estimatedCharge(t, rows["ana"], ledger.UpstreamCut, 39, 50)
+	estimatedCharge(t, rows["bob"], ledger.UpstreamCut, 0, 0)
+	same(t, "the ending of the call that had ended", rows["cat"].Ending, ledger.Complete)
+	same(t, "the budget's spend", fmt.Sprintf("%.6f", g.metric(`spillway_budget_spent{budget="b",currency="USD"}`)), fmt.Sprintf("%.6f", spent))
 }
 
 func TestCallsGoOnWhileTheDatabaseIsDown(t *testing.T) {

@@ -107,6 +107,7 @@ func (a *Answer) Write(chunk []byte, end bool) (out []byte, changed bool, replac
 	out, redacted := a.redact(out, end)
 	a.reviewHoldback(end)
 	a.sent.add(out)
+	a.shareProgress()
 	return out, a.inflater != nil || rewritten || redacted, nil
 }
 

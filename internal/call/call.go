@@ -78,6 +78,10 @@ type Call struct {
 	// keepsReplica is set while the call counts among those that go to its conversation's replica.
 	keepsReplica bool
 
+	// progress is the result so far of an answer that is under way, and noted what the ledger was last told of it.
+	progress result
+	noted    provisional
+
 	result result
 	broken breakage
 }

@@ -203,8 +203,18 @@ func (m *machine) actions() map[string]func(*rapid.T) {
 		"break": func(t *rapid.T) {
 			m.pick(t).BrokeAfter(nil, rapid.SampledFrom([]ledger.Ending{ledger.ClientLeft, ledger.UpstreamCut}).Draw(t, "side"), 0)
 		},
+		"note": m.note,
 		"end":  func(t *rapid.T) { m.pickOpen(t).end() },
 		"wait": func(*rapid.T) { pass(400 * time.Millisecond) },
+	}
+}
+
+// note must change no call, which the checks at the end would show.
+func (m *machine) note(t *rapid.T) {
+	for _, row := range m.provisionalRows() {
+		if _, isLive := m.calls.Find(row.RequestID); !isLive || row.Ending == "" || row.Status == 0 {
+			t.Errorf("a provisional row is of a recorded call, or has no ending or status: %+v", row)
+		}
 	}
 }
 

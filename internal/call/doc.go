@@ -21,6 +21,8 @@
 //	             replaced by what it used, unless it broke off.
 //	recorded     The row has been built, once, and the call has left the Registry.
 //
+// From dispatched on, NoteRunning gives the ledger a provisional row, in case the process is killed (provisional.go).
+//
 // The steps are in admit.go, attempts.go, answer_begin.go, answer.go, answer_end.go, settle.go, end.go and
 // row.go, in the order in which a call takes them.
 //

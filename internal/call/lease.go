@@ -54,6 +54,9 @@ func (a *Answer) Lease() (bypass.Lease, bool) {
 // TakeReceipt takes a receipt that has come apart from the body. It reports false for one that is out of date.
 func (a *Answer) TakeReceipt(receipt []byte) bool {
 	_, taken := a.cutReceipt(receipt)
+	if taken {
+		a.shareProgress()
+	}
 	return taken
 }
 

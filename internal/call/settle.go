@@ -58,19 +58,24 @@ func (c *Call) settleLocked(r result) {
 
 // chargeLocked settles the ticket of a closed call whose ending is known.
 func (c *Call) chargeLocked() {
+	c.completeUsageLocked()
 	now, t, r := time.Now(), &c.ticket, &c.result
-	ran := r.at.Sub(c.attemptBegan)
-	if r.estimated {
-		r.usage = c.boundEstimateLocked(r.usage, ran)
-	}
-	if e := t.Lane().Endpoint; e != nil {
-		e.ClaimOwnTokens(&r.usage)
-	}
 	tier, _ := servedTier(t.Lane().Tier, c.reported)
 	complete := r.ending == ledger.Complete
 	t.Settle(now, r.usage, tier, complete)
 	if complete && !r.estimated {
-		t.LearnSpeed(now, r.usage.Output, ran)
+		t.LearnSpeed(now, r.usage.Output, r.at.Sub(c.attemptBegan))
+	}
+}
+
+// completeUsageLocked turns what was seen of a call into what it is charged for.
+func (c *Call) completeUsageLocked() {
+	r := &c.result
+	if r.estimated {
+		r.usage = c.boundEstimateLocked(r.usage, r.at.Sub(c.attemptBegan))
+	}
+	if e := c.ticket.Lane().Endpoint; e != nil {
+		e.ClaimOwnTokens(&r.usage)
 	}
 }
 

@@ -141,7 +141,7 @@ type parts struct {
 	alerts  *alert.Watcher
 }
 
-// newParts connects the parts, and starts none of them.
+// newParts connects the parts. None of them takes a call yet.
 func newParts(life *lifecycle, opts Options, store *storage) (*parts, error) {
 	// The parts form two cycles. Calls read the catalog from the state, which publishes through xDS,
 	// which watches the calls. Calls are counted in the metrics, which report on the calls. The
@@ -163,6 +163,7 @@ func newParts(life *lifecycle, opts Options, store *storage) (*parts, error) {
 		store.ledger.Record(row)
 		metrics.Record(row)
 	})
+	life.every(call.NoteEvery, func(context.Context) { calls.NoteRunning(store.ledger.NoteRunning) })
 	life.onStop(noError(calls.Wait))
 	keeper := cloud.NewKeeper(chain.SignIn, opts.Log)
 	calls.SignInWith(keeper)

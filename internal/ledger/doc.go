@@ -12,6 +12,9 @@
 //   - The folder moves the journal, every replica's, into the roll-ups.
 //   - The pruner deletes the rows that are past the retention, and the tags that only refusals had.
 //
+// The writer also keeps a file of provisional rows for the calls that are running; see runningCalls. The replayer
+// spools those that a killed process has left.
+//
 // Calls that were not admitted cost their caller nothing, so their rows are rate-limited. The excess is
 // counted in summaries, which are rows that stand for many calls; see summarizer.
 //

@@ -18,7 +18,7 @@ type Options struct {
 	// Log defaults to slog's default.
 	Log *slog.Logger
 	// SpoolDir is the folder where calls wait while the database takes none. Processes that use
-	// the same database may share it. Without it, a limited number wait in memory.
+	// the same database may share it. Without it, a limited number wait in memory, and NoteRunning keeps nothing.
 	SpoolDir string
 }
 
@@ -29,6 +29,9 @@ type Ledger struct {
 	log   *slog.Logger
 	store store
 	spool spool
+	// running is nil without a spool folder. cannotSaveRunning is the writer's.
+	running           *runningCalls
+	cannotSaveRunning bool
 
 	mu        sync.Mutex
 	queue     []record
@@ -56,6 +59,9 @@ type Ledger struct {
 func Open(d *db.DB, opts Options) *Ledger {
 	l := &Ledger{log: cmp.Or(opts.Log, slog.Default()), store: store{db: d}, spool: spool{dir: opts.SpoolDir}}
 	l.Reader = &Reader{db: d, catchUp: l.flushForQuery}
+	l.running = newRunningCalls(opts.SpoolDir)
+	// This is not left to the replayer, so that the first query counts those calls.
+	l.adoptAbandoned()
 	l.life, l.end = context.WithCancel(context.Background())
 	l.lastWrite = &batchWrite{done: make(chan struct{})}
 	close(l.lastWrite.done)
@@ -70,6 +76,8 @@ func Open(d *db.DB, opts Options) *Ledger {
 // Record queues a copy of c, and never waits. What c points to must not change afterwards. A call
 // that was not admitted is always counted, but may share its row: see Call.Repeats.
 func (l *Ledger) Record(c *Call) {
+	// This comes last, so that the writer has the row before it hears that the provisional one can go.
+	defer l.running.end(c.RequestID)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.closed && !admitted(c) && l.summaries.absorb(c, time.Now()) {
@@ -78,6 +86,10 @@ func (l *Ledger) Record(c *Call) {
 	}
 	l.queueLocked(c)
 }
+
+// NoteRunning takes the row that a call would have if it were cut now. If the process is killed before the call's
+// Record, the next Ledger with the same SpoolDir records its latest such row. Like Record, it never waits.
+func (l *Ledger) NoteRunning(c *Call) { l.running.note(c) }
 
 // Import is Record for the calls of a history, which come faster than they were made. Each has a row.
 func (l *Ledger) Import(c *Call) {
@@ -129,6 +141,9 @@ func (l *Ledger) Close(ctx context.Context) error {
 	// Even when ctx has ended: a database that hangs holds this up for only half a second.
 	err := l.writer.run(context.WithoutCancel(ctx))
 	l.writer.stop()
+	if err := l.running.close(); err != nil {
+		l.log.Warn("cannot remove the ledger's file of running calls", "error", err)
+	}
 	if !l.spool.inMemory() {
 		// What is on disk is safe, and can wait for the next start.
 		var cancel context.CancelFunc

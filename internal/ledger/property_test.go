@@ -217,7 +217,7 @@ func addUp(calls []*ledger.Call, f ledger.Filter, by []string) []ledger.Row {
 
 func add(f *ledger.Figures, c *ledger.Call) {
 	for n, counts := range map[*int64]bool{
-		&f.Calls: true, &f.Refused: c.Ending == ledger.Refused, &f.Failed: c.Ending == ledger.Failed,
+		&f.Calls: true, &f.Refused: c.Ending == ledger.Refused, &f.Failed: c.Ending == ledger.Failed || c.Ending == ledger.UpstreamCut,
 		&f.ClientLeft: c.Ending == ledger.ClientLeft, &f.Spilled: c.Spilled, &f.UnpricedCalls: c.Cost == nil, &f.EstimatedCalls: c.Estimated,
 	} {
 		if counts {

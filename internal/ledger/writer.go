@@ -52,6 +52,8 @@ func (l *Ledger) takeQueue() []record {
 
 // drain moves the queue to the database, or else to the spool.
 func (l *Ledger) drain(context.Context) (err error) {
+	// The changes are taken first and saved last, so a provisional row goes only once the real one is safe.
+	defer l.saveRunning(l.running.takeChanges())
 	for records := range slices.Chunk(l.takeQueue(), batchSize) {
 		for i := range records {
 			clean(&records[i].Call)
@@ -61,6 +63,17 @@ func (l *Ledger) drain(context.Context) (err error) {
 		l.pending.Add(-b.calls())
 	}
 	return err
+}
+
+func (l *Ledger) saveRunning(changes map[string]*Call) {
+	if changes == nil && !l.cannotSaveRunning {
+		return
+	}
+	err := l.running.save(changes)
+	if err != nil && !l.cannotSaveRunning {
+		l.log.Error("running calls cannot be saved, so they would have no rows if the process were killed", "error", err)
+	}
+	l.cannotSaveRunning = err != nil
 }
 
 // save writes b, or else spools it. It fails if b is lost.
@@ -137,6 +150,7 @@ func (l *Ledger) writePromptly(b *batch) error {
 
 // replay moves the spool to the database.
 func (l *Ledger) replay(ctx context.Context) error {
+	l.adoptAbandoned()
 	err := l.spool.drain(func(b *batch) error {
 		err := l.write(ctx, b, 0)
 		if err == nil {
