@@ -2,6 +2,7 @@ package llmapi
 
 import (
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/spillway-gateway/spillway/internal/llmapi/eventstream"
@@ -28,6 +29,7 @@ var converse = spec{
 	methods:           postOnly,
 	modelPrefix:       "model/",
 	modelIsOneSegment: true,
+	countedModel:      withoutGeography,
 	headerPrefix:      "x-amzn-errortype",
 	requestIDHeader:   "x-amzn-requestid",
 
@@ -49,6 +51,12 @@ var converse = spec{
 	// A binary stream has nothing that every SDK passes over.
 	keepAlive: []byte{},
 }
+
+// geography matches what makes a model's id that of an inference profile, such as "us." in us.anthropic.claude.
+var geography = regexp.MustCompile(`^(arn:[^/]*:inference-profile/)?([a-z]{2}|us-gov|apac|global)\.`)
+
+// withoutGeography is needed because Bedrock runs many models only under a profile, and counts tokens only without one.
+func withoutGeography(model string) string { return geography.ReplaceAllString(model, "") }
 
 var madeByConverse = below([]madeField{
 	{path: "signature", kind: Sealed},

@@ -3,6 +3,7 @@ package llmapi_test
 import (
 	"bytes"
 	"encoding/json"
+	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -112,6 +113,25 @@ func TestRealConverseAnswersAreMeteredToTheirTotal(t *testing.T) {
 			got := meter(r, contentType, pieces(body, size)...)
 			if strconv.FormatInt(got.usage.Total(), 10) != total.FindStringSubmatch(body)[1] || got.estimated {
 				t.Errorf("%s in chunks of %d: got %+v", call.Source, size, got.verdict)
+			}
+		}
+	}
+}
+
+func TestBedrockCountsTokensForTheModelBehindAProfile(t *testing.T) {
+	const claude = "anthropic.claude-haiku-4-5"
+	for model, want := range map[string]string{
+		"us." + claude: claude, "global." + claude: claude, "us-gov." + claude: claude, claude: claude,
+		"arn:aws:bedrock:eu-west-1:123456789012:inference-profile/eu." + claude: claude,
+		"zai.glm-4.7": "zai.glm-4.7",
+	} {
+		bedrock := lane(provider.Bedrock, billing.Standard)
+		bedrock.API, bedrock.Model = llmapi.Converse, model
+		for action, named := range map[string]string{"/count-tokens": want, "/converse": model} {
+			body := `{"messages":[]}`
+			path, _ := parsed(t, "/model/s"+action, body).Rewrite([]byte(body), bedrock)
+			if got, _ := url.PathUnescape(path); got != "/model/"+named+action {
+				t.Errorf("%s is called at %s", model, path)
 			}
 		}
 	}

@@ -40,6 +40,8 @@ type spec struct {
 	methods []string
 	// modelPrefix is set if the path names the model, as "/" + modelPrefix + model + action, and not the body.
 	modelPrefix string
+	// countedModel, if set, returns the name under which such a path counts a model's tokens.
+	countedModel func(string) string
 	// modelIsOneSegment is set if a slash in that name must be escaped.
 	modelIsOneSegment bool
 	// readQuery returns the client's key, and the parameters that go on to the provider. Those must be

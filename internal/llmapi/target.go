@@ -43,7 +43,11 @@ func (t Target) path(r *Route, streams bool) string {
 		return withQuery(path+rawPredictPath(t.Model, r.action.op, streams), t.URL.RawQuery, "")
 	}
 	if lane.namesModelInPath() {
-		path += "/" + lane.modelPrefix + lane.escapeModel(t.Model) + r.action.path
+		model := t.Model
+		if r.action.op == CountTokens && lane.countedModel != nil {
+			model = lane.countedModel(model)
+		}
+		path += "/" + lane.modelPrefix + lane.escapeModel(model) + r.action.path
 	} else if !isWhole {
 		path += r.action.path
 	}

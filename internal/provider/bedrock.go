@@ -88,7 +88,7 @@ func bedrockTierHeaders(word string) []cloud.Header {
 var bedrockProfile = regexp.MustCompile(`^arn:|^[a-z-]+\.[a-z]+\.`)
 
 // probeBedrock lists Mantle's models, and counts tokens at the runtime. A count proves nothing of the model: it
-// takes the ids that a call refuses for want of an inference profile, and refuses the profiles.
+// takes the ids that a call refuses for want of an inference profile, and may not know the model behind a profile.
 func probeBedrock(call UsualCall) Probe {
 	if service, _ := cloud.BedrockAt(call.URL.Hostname()); service == cloud.BedrockMantle {
 		return Probe{Path: "/v1/models", Member: "data", Shows: ModelList, Excuses: []string{":listmodels"}}
