@@ -3,6 +3,7 @@ package integration
 import (
 	"context"
 	"fmt"
+	"math"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -136,7 +137,9 @@ func TestAnUpgradeCountsTheCallsThatRunInTheOldProcess(t *testing.T) {
 	gate := make(chan struct{})
 	p, socket := gatedProvider(t, gate), freeSocket(t)
 	flags := []string{"--no-envoy", "--grpc", socket, "--listen", freeAddress(t), "--admin", freeAddress(t)}
-	old := startGateway(t, meteredOnly(p)+dollarBudget, flags...)
+	// The limit refills by less than a token in a minute.
+	limited := limitedService("chat", `{service: {tpm: 1000, per: day, burst: 36500d}}`)
+	old := startGateway(t, slowPool+oneEndpoint(p.URL)+limited+"\n"+dollarBudget, flags...)
 	old.bootstrap("--grpc", socket)
 	running := fillBudget(t, func(int) reply { return old.meteredCall(halfADollar) })
 	oldID := old.meteredCall().ID()
@@ -155,6 +158,11 @@ func TestAnUpgradeCountsTheCallsThatRunInTheOldProcess(t *testing.T) {
 	testenv.Eventually(t, "the new process to count the spend", func() bool {
 		r := old.meteredCall().expect(t, http.StatusTooManyRequests)
 		return r.Header.Get("x-spillway-reason") == "budget_spent"
+	})
+	const limit = `{rule="service",service="chat",unit="tpm"}`
+	testenv.Eventually(t, "the new process's limit to count the tokens", func() bool {
+		taken := next.metric("spillway_limit_capacity"+limit) - next.metric("spillway_limit_level"+limit)
+		return math.Abs(taken-2*250_001) < 10
 	})
 }
 

@@ -31,7 +31,7 @@ func (sh *shard) unlistLocked(before int64) {
 	sh.recent = slices.DeleteFunc(sh.recent, func(r recentBucket) bool {
 		isIdle := r.At < before && r.held == 0
 		if isIdle {
-			r.listing, r.charged = 0, 0
+			r.listing, r.charged, r.wasCharged = 0, 0, false
 			sh.lastUnlisted = max(sh.lastUnlisted, r.At)
 		}
 		return isIdle || r.swept

@@ -39,9 +39,10 @@ type kept struct {
 	held, adopted float64
 	// listing numbers its present stay in the shard's recent buckets, and is 0 while it is not there.
 	listing uint64
-	// charged is the sum of what Set.Charge has taken during that stay.
-	charged float64
-	swept   bool
+	// charged is the sum of what this process's calls have taken during that stay, and wasCharged is set by the first.
+	charged    float64
+	wasCharged bool
+	swept      bool
 }
 
 // NewSet returns a Set of full buckets.
@@ -61,6 +62,7 @@ func (s *Set) Decide(now int64, entries []Entry, d Decider) {
 	s.readLocked(now, entries)
 	d.Decide()
 	s.writeLocked(now, entries)
+	addToAccounts(entries)
 }
 
 // Charge takes the entries' charges whatever their levels.
@@ -69,9 +71,14 @@ func (s *Set) Charge(now int64, entries []Entry) {
 	defer s.unlock(locked)
 	s.readLocked(now, entries)
 	s.writeLocked(now, entries)
+	addToAccounts(entries)
+}
+
+func addToAccounts(entries []Entry) {
 	for i := range entries {
-		if e := &entries[i]; e.kept != nil {
+		if e := &entries[i]; e.kept != nil && e.Charge != 0 {
 			e.kept.charged += e.Charge
+			e.kept.wasCharged = true
 		}
 	}
 }
@@ -86,15 +93,13 @@ func (s *Set) Peek(now int64, entries []Entry) {
 // Raise makes sure that at least spent has been taken from e's bucket.
 func (s *Set) Raise(now int64, e Entry, spent float64) {
 	entries := []Entry{e}
-	s.Decide(now, entries, deciderFunc(func() {
-		taken := entries[0].Limit.Capacity - entries[0].Level
-		entries[0].Charge = max(0, spent-taken)
-	}))
+	locked := s.lock(entries)
+	defer s.unlock(locked)
+	s.readLocked(now, entries)
+	taken := entries[0].Limit.Capacity - entries[0].Level
+	entries[0].Charge = max(0, spent-taken)
+	s.writeLocked(now, entries)
 }
-
-type deciderFunc func()
-
-func (f deciderFunc) Decide() { f() }
 
 // Sweep forgets the buckets that are full again.
 func (s *Set) Sweep(now int64) {
@@ -189,16 +194,20 @@ func (s *Set) readLocked(now int64, entries []Entry) {
 	}
 }
 
+// keepLocked returns e's bucket, which it adds if e takes anything. It returns nil for one that stays full.
+func (s *Set) keepLocked(now int64, e *Entry) *kept {
+	if takes := e.Charge > 0 || e.Hold > 0; e.kept == nil && takes {
+		e.kept = &kept{State: State{At: now, Limit: e.Limit, Since: e.Since}}
+		s.shards[e.shard].states[e.Key] = e.kept
+		s.shards[e.shard].listLocked(e.Key, e.kept)
+	}
+	return e.kept
+}
+
 func (s *Set) writeLocked(now int64, entries []Entry) {
 	for i := range entries {
 		e := &entries[i]
-		takes := e.Charge > 0 || e.Hold > 0
-		if e.kept == nil && takes {
-			e.kept = &kept{State: State{At: now, Limit: e.Limit, Since: e.Since}}
-			s.shards[e.shard].states[e.Key] = e.kept
-			s.shards[e.shard].listLocked(e.Key, e.kept)
-		}
-		if e.kept == nil {
+		if e.kept == nil && s.keepLocked(now, e) == nil {
 			continue
 		}
 		if e.Charge != 0 {

@@ -126,22 +126,24 @@ func persistLevels(life *lifecycle, opts Options, local *bucket.Set) error {
 	}
 	journal := disk.NewJournal(path, local)
 	life.onStop(journal.Close)
-	keepSaving(life, opts.Log, journal.Save, "bucket levels cannot be saved, so a restart would refill them")
+	save := journal.Save
 	if opts.OwnEnvoy.socketPath() != "" {
-		holds := disk.NewHandover(time.Now(), filepath.Join(opts.Data, "running"), local, opts.OwnEnvoy.Upgrade)
-		keepSaving(life, opts.Log, holds.Sync, "budget holds cannot be saved, so an upgrade would miss the running calls")
+		handover := disk.NewHandover(time.Now(), filepath.Join(opts.Data, "running"), local, opts.OwnEnvoy.Upgrade)
+		// A successor adds to the saved levels what is reported afterwards, so the two are written together.
+		save = func(now time.Time) error { return errors.Join(journal.Save(now), handover.Sync(now)) }
 	}
+	keepSaving(life, opts.Log, save)
 	return nil
 }
 
 // keepSaving saves now, twice a second, and at the end. Limits hold without the files, so a failure
 // such as a full disk is logged, and the gateway serves on.
-func keepSaving(life *lifecycle, log *slog.Logger, save func(time.Time) error, consequence string) {
+func keepSaving(life *lifecycle, log *slog.Logger, save func(time.Time) error) {
 	failing := false
 	try := func() {
 		err := save(time.Now())
 		if err != nil && !failing {
-			log.Error(consequence, "error", err)
+			log.Error("bucket levels cannot be saved, so a restart would refill them", "error", err)
 		}
 		failing = err != nil
 	}

@@ -14,7 +14,7 @@ import (
 // reportTimeout is how long a process may write no report before it counts as killed.
 const reportTimeout = 5 * time.Second
 
-// Handover keeps budgets whole while one process takes over from another. Each process reports, in a
+// Handover keeps limits and budgets whole while one process takes over from another. Each process reports, in a
 // file of its own, what its calls have charged and hold. A successor follows the reports that it found
 // at its start, until their writers have gone. It is for one goroutine.
 type Handover struct {
@@ -75,14 +75,8 @@ func (h *Handover) follow(now time.Time) {
 				accounts[key] = account
 			}
 		}
-		for key, change := range accounts {
-			if change.Listing == before[key].Listing {
-				change.Charged = max(0, change.Charged-before[key].Charged)
-			}
-			change.Held -= before[key].Held
-			if change.Charged != 0 || change.Held != 0 {
-				h.buckets.Adopt(now.UnixNano(), change)
-			}
+		for key, account := range accounts {
+			h.buckets.Adopt(now.UnixNano(), before[key], account)
 		}
 		h.predecessors[path] = accounts
 		if !alive {

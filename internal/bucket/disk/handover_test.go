@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -55,3 +56,54 @@ func TestASuccessorCountsTheCallsOfItsPredecessors(t *testing.T) {
 	sees(third, 1, 0)
 	sees(start(false), 0, 0)
 }
+
+func TestASuccessorsLimitsFollowThoseOfItsPredecessor(t *testing.T) {
+	folder, now := t.TempDir(), time.Now()
+	ana, bob := bucket.Payer{Caller: 1, Needed: 10}, bucket.Payer{Caller: 2, Needed: 10}
+	limit := func(payer bucket.Payer, charge float64) []bucket.Entry {
+		return []bucket.Entry{{Key: bucket.Key{Kind: "tpm"}, Limit: bucket.PerMinute(100, time.Minute), Payer: payer, Charge: charge}}
+	}
+	level := func(h *Handover, payer bucket.Payer) float64 {
+		entries := limit(payer, 0)
+		h.buckets.Peek(now.UnixNano(), entries)
+		return entries[0].Level
+	}
+	old := NewHandover(now, folder, bucket.NewSet(), false)
+	if err := old.Sync(now); err != nil {
+		t.Fatal(err)
+	}
+	next := NewHandover(now, folder, bucket.NewSet(), true)
+
+	admit := func(entries []bucket.Entry) { old.buckets.Decide(now.UnixNano(), entries, asAsked{}) }
+	settle := func(entries []bucket.Entry) { old.buckets.Charge(now.UnixNano(), entries) }
+	for _, step := range []struct {
+		name    string
+		do      func([]bucket.Entry)
+		entries []bucket.Entry
+	}{
+		{"a call is admitted", admit, limit(bob, 40)},
+		{"all that it took is refunded", settle, limit(bob, -40)},
+		{"another is admitted", admit, limit(ana, 30)},
+		{"it uses so much that its caller is in debt", settle, limit(ana, 5000)},
+		{"some of that is refunded", settle, limit(ana, -2000)},
+		{"and the rest", settle, limit(ana, -3010)},
+	} {
+		step.do(step.entries)
+		if err := errors.Join(old.Sync(now), next.Sync(now), next.Sync(now)); err != nil {
+			t.Fatal(err)
+		}
+		for _, payer := range []bucket.Payer{ana, bob} {
+			if got, want := level(next, payer), level(old, payer); got != want {
+				t.Errorf("after %s, caller %d has %v at the successor and %v at the predecessor", step.name, payer.Caller, got, want)
+			}
+		}
+	}
+	if own := next.buckets.Accounts(); len(own) > 0 {
+		t.Errorf("the successor reports the charges as its own: %+v", own)
+	}
+}
+
+// asAsked takes the charges that the entries came with.
+type asAsked struct{}
+
+func (asAsked) Decide() {}
