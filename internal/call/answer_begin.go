@@ -59,7 +59,7 @@ func (c *Call) acceptAnswer(head Head) (*catalog.Lane, *Response) {
 	c.routed.Store(true)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.answer.call != nil || !c.moveToLocked(parseOrigin(head.Lane)) {
+	if c.answer.call != nil || !c.moveToLocked(guard.ParseOrigin(head.Lane)) {
 		return nil, outOfOrder()
 	}
 	if c.ticket.PassedOver() {

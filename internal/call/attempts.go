@@ -44,7 +44,7 @@ type Try struct {
 func (c *Call) Attempt(ctx context.Context, at string) (try Try, refusal *Response) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !c.moveToLocked(parseOrigin(at)) {
+	if !c.moveToLocked(guard.ParseOrigin(at)) {
 		return Try{}, outOfOrder()
 	}
 	t := &c.ticket
@@ -82,7 +82,7 @@ func passOver(lane *catalog.Lane) Try {
 func (c *Call) AttemptFailed(failure guard.Failure) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	o := parseOrigin(failure.Lane)
+	o := guard.ParseOrigin(failure.Lane)
 	if c.moveToLocked(o) && !c.failReplicaLocked(o, failure) {
 		c.failAttemptLocked(failure)
 	}
@@ -135,12 +135,12 @@ func (c *Call) isMismatchLocked(fault guard.Fault) bool {
 
 // moveToLocked makes o's lane the present attempt. It reports false if the call is
 // not under way, or that lane is not ahead in its ladder.
-func (c *Call) moveToLocked(o origin) bool {
+func (c *Call) moveToLocked(o guard.Origin) bool {
 	if c.phase != dispatched {
 		return false
 	}
 	t := &c.ticket
-	ahead := slices.IndexFunc(t.Ladder[t.Position():], func(step int) bool { return t.Steps[step].Lane.ID == o.lane })
+	ahead := slices.IndexFunc(t.Ladder[t.Position():], func(step int) bool { return t.Steps[step].Lane.ID == o.Lane })
 	if ahead < 0 {
 		return false
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/spillway-gateway/spillway/internal/admission"
+	"github.com/spillway-gateway/spillway/internal/guard"
 	"github.com/spillway-gateway/spillway/internal/ledger"
 	"github.com/spillway-gateway/spillway/internal/llmapi"
 )
@@ -30,7 +31,7 @@ func (c *Call) EnvoyReplied(api llmapi.API, status int) *Response {
 	}
 	// Envoy gives up only after the last lane.
 	t := &c.ticket
-	c.moveToLocked(origin{lane: t.Steps[t.Ladder[len(t.Ladder)-1]].Lane.ID})
+	c.moveToLocked(guard.Origin{Lane: t.Steps[t.Ladder[len(t.Ladder)-1]].Lane.ID})
 	c.failAttemptLocked(noAnswer)
 	return c.failLocked(result{ending: ledger.Failed}, cmp.Or(c.busyErrorLocked(), unreachable(status)))
 }

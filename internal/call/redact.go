@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spillway-gateway/spillway/internal/bypass/abridge"
 	"github.com/spillway-gateway/spillway/internal/llmapi/eventstream"
 )
 
@@ -18,8 +19,9 @@ type redactor struct {
 	tail []byte
 }
 
-// shortestSecret leaves alone the placeholders of servers that check no key, which are ordinary words.
-const shortestSecret = 12
+// shortestSecret leaves alone the placeholders of servers that check no key, which are ordinary words. It
+// is also how much of each secret the bypass looks for.
+const shortestSecret = abridge.StartSize
 
 // llamaPlaceholder is the longer one that llama.cpp's examples use, and that a model may write in an answer.
 const llamaPlaceholder = "sk-no-key-required"

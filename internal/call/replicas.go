@@ -2,8 +2,6 @@ package call
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spillway-gateway/spillway/internal/catalog"
@@ -13,23 +11,6 @@ import (
 
 // A lane that is a pool stands in Envoy's ladder once for each replica, and Envoy numbers all of a call's
 // tries from 1. To admission the pool is still one lane and one attempt, which fails only with its last try.
-
-// origin is a value of guard.HeaderLane: a lane's id, and for a pool also the try's number and the
-// replica's id, with spaces between.
-type origin struct {
-	lane, replica string
-	// try is 0 if Envoy does not have the lane as a pool.
-	try int
-}
-
-func parseOrigin(text string) (o origin) {
-	o.lane, text, _ = strings.Cut(text, " ")
-	if text != "" {
-		text, o.replica, _ = strings.Cut(text, " ")
-		o.try, _ = strconv.Atoi(text)
-	}
-	return o
-}
 
 // poolTries is a call's tries on one pool.
 type poolTries struct {
@@ -77,18 +58,18 @@ func (p *poolTries) exhaust() {
 }
 
 // indexOf returns the place of o's try in statuses.
-func (p *poolTries) indexOf(o origin) int {
-	if o.try == 0 {
+func (p *poolTries) indexOf(o guard.Origin) int {
+	if o.Try == 0 {
 		// The lane has only just become a pool. Without a number, no later try can be counted on.
 		return p.last()
 	}
-	return min(max(o.try-p.first, 0), p.last())
+	return min(max(o.Try-p.first, 0), p.last())
 }
 
 // reach makes o's try the present one, unless a later has begun. p may be nil.
-func (p *poolTries) reach(o origin) {
+func (p *poolTries) reach(o guard.Origin) {
 	if p != nil && p.indexOf(o) >= p.present {
-		p.present, p.replica = p.indexOf(o), o.replica
+		p.present, p.replica = p.indexOf(o), o.Replica
 	}
 }
 
@@ -187,7 +168,7 @@ func (c *Call) presentPoolLocked() *poolTries {
 }
 
 // failReplicaLocked notes a failure on the present lane if a sibling is to be tried, and reports whether one is.
-func (c *Call) failReplicaLocked(o origin, failure guard.Failure) bool {
+func (c *Call) failReplicaLocked(o guard.Origin, failure guard.Failure) bool {
 	p := c.presentPoolLocked()
 	if p == nil || p.indexOf(o) == p.last() {
 		return false
@@ -196,7 +177,7 @@ func (c *Call) failReplicaLocked(o origin, failure guard.Failure) bool {
 	if failure.Fault == guard.RateLimited {
 		p.busy = failure
 	} else if !c.isMismatchLocked(failure.Fault) {
-		p.suspect(o.replica)
+		p.suspect(o.Replica)
 	}
 	return true
 }

@@ -7,9 +7,7 @@ import (
 
 	"github.com/spillway-gateway/spillway/internal/billing"
 	"github.com/spillway-gateway/spillway/internal/config"
-	"github.com/spillway-gateway/spillway/internal/llmapi"
 	"github.com/spillway-gateway/spillway/internal/pricelist"
-	"github.com/spillway-gateway/spillway/internal/provider"
 )
 
 // This file is about endpoints with `model: "*"`, which pass on the name that the client asked for.
@@ -52,11 +50,7 @@ func (s *Service) canCarry(name string) bool {
 	if len(name) > config.MaxNameLength || !routeName.allows(name) {
 		return false
 	}
-	putsNameInPath := func(t Target) bool {
-		p := t.Endpoint.Provider
-		isGoogle := p.Speaks(llmapi.Gemini) || p.RawPredict
-		return t.Endpoint.PassesName && (isGoogle || p.Name == provider.Azure.Name)
-	}
+	putsNameInPath := func(t Target) bool { return t.Endpoint.PassesName && t.Endpoint.Provider.MayPutModelInPath() }
 	// In a path, a slash would lead to another resource and a colon to another action.
 	return !strings.ContainsAny(name, "/:") || !slices.ContainsFunc(s.Targets(), putsNameInPath)
 }

@@ -25,7 +25,7 @@ import (
 const (
 	// HeaderWatch is set on a request while it has another lane behind it. Its value is a Watch.
 	HeaderWatch = "x-spillway-watch"
-	// HeaderLane names the lane that a response came from.
+	// HeaderLane names the lane that a response came from. Its value is an Origin.
 	HeaderLane = "x-spillway-lane"
 )
 

@@ -33,6 +33,7 @@ var Azure = register(&Provider{
 	flexWord:     "flex",
 	refusesTiers: azurePredatesTiers,
 
+	hasDeployments:     true,
 	keepsConversations: func(*url.URL) bool { return true },
 })
 

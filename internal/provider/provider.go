@@ -64,6 +64,8 @@ type Provider struct {
 
 	// basePath returns the path that the calls of t.API stand under, from the one that the URL gives.
 	basePath func(t llmapi.Target, given string) string
+	// hasDeployments is set if a model's name may stand for a deployment, in the path.
+	hasDeployments bool
 	// deployment is the one that the URL names, at Azure.
 	deployment string
 	// wholeCallSuffix ends a base path that is a call by itself, with nothing to be added.
@@ -162,6 +164,11 @@ func (p *Provider) FixesModel(u *url.URL) bool {
 
 func (p *Provider) isWholeCall(path string) bool {
 	return p.wholeCallSuffix != "" && strings.HasSuffix(path, p.wholeCallSuffix)
+}
+
+// MayPutModelInPath reports whether a model's name may be part of a call's path, with its slashes and colons as they are.
+func (p *Provider) MayPutModelInPath() bool {
+	return p.hasDeployments || p.RawPredict || p.Speaks(llmapi.Gemini)
 }
 
 // BasePath implements llmapi.Provider.

@@ -31,8 +31,7 @@ var restored []byte
 // beginAbridging does nothing unless the response is one that the call's permit covers, and may be large.
 func beginAbridging(entrance, exit uint32) {
 	permit, ok := abridge.ParsePermit(property(metadataPath + abridge.PermitKey))
-	// A pool's replica follows the lane's id.
-	lane, _, _ := strings.Cut(responseHeaders.get(guard.HeaderLane), " ")
+	lane := guard.ParseOrigin(responseHeaders.get(guard.HeaderLane)).Lane
 	if !ok || lane != permit.Lane || status() != 200 || !isPlainJSON() || isKnownToBeSmall() {
 		return
 	}
