@@ -153,3 +153,22 @@ func BenchmarkHealthAfterAnUpgrade(b *testing.B) {
 		runQuery(b, name, func() (any, error) { return reader().Health(b.Context(), month, 0) })
 	}
 }
+
+// BenchmarkRunningCalls times what a provisional row costs to save, and then to recover after a kill.
+func BenchmarkRunningCalls(b *testing.B) {
+	const running = 5000
+	spool, calls := b.TempDir(), recent(running, time.Minute)
+	l := open(b, dbtest.SQLite(b), spool)
+	for b.Loop() {
+		for _, c := range calls {
+			l.NoteRunning(c)
+		}
+		check(b, l.Flush(b.Context()))
+	}
+	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*running), "µs/row")
+
+	left, d := asKilled(b, l, spool), dbtest.SQLite(b)
+	began := time.Now()
+	check(b, open(b, d, left).Flush(b.Context()))
+	b.ReportMetric(float64(time.Since(began).Microseconds())/running, "µs/recovered")
+}

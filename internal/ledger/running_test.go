@@ -12,7 +12,7 @@ import (
 )
 
 // asKilled returns a copy of a running ledger's spool folder, which is what a kill would leave: files with no locks.
-func asKilled(t *testing.T, l *ledger.Ledger, spool string) string {
+func asKilled(t testing.TB, l *ledger.Ledger, spool string) string {
 	t.Helper()
 	check(t, l.Flush(t.Context()))
 	left := t.TempDir()
