@@ -58,7 +58,6 @@ func provisionalRows(text []byte) []record {
 		case line.Row == nil:
 			delete(rows, line.ID)
 		default:
-			clean(line.Row)
 			rows[line.ID] = record{Call: *line.Row}
 		}
 	}
