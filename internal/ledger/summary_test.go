@@ -16,12 +16,13 @@ func flood(t *testing.T, s *summarizer, edit func(c *Call, i int)) (rows map[str
 	rows = map[string]*Call{}
 	var counted int64
 	now := time.Date(2027, 1, 2, 3, 0, 0, 0, time.UTC)
+	c := &Call{}
 	for i := range calls {
 		now = now.Add(time.Millisecond)
-		c := &Call{RequestID: fmt.Sprint(i), Time: now, Principal: "ana", Ending: Refused}
+		*c = Call{RequestID: fmt.Sprint(i), Time: now, Principal: "ana", Ending: Refused}
 		edit(c, i)
 		if !s.absorb(c, now) {
-			rows[c.RequestID] = c
+			rows[c.RequestID] = new(*c)
 			counted++
 		}
 		// Reports make the writer run far more often than it would by itself.
