@@ -130,7 +130,12 @@ func persistLevels(life *lifecycle, opts Options, local *bucket.Set) error {
 	if opts.OwnEnvoy.socketPath() != "" {
 		handover := disk.NewHandover(time.Now(), filepath.Join(opts.Data, "running"), local, opts.OwnEnvoy.Upgrade)
 		// A successor adds to the saved levels what is reported afterwards, so the two are written together.
-		save = func(now time.Time) error { return errors.Join(journal.Save(now), handover.Sync(now)) }
+		save = func(now time.Time) error {
+			if handover.HasSuccessor(now) {
+				return handover.Sync(now)
+			}
+			return errors.Join(journal.Save(now), handover.Sync(now))
+		}
 	}
 	keepSaving(life, opts.Log, save)
 	return nil

@@ -98,7 +98,7 @@ func (r *runningCalls) takeChanges() (changes map[string]*Call) {
 func (r *runningCalls) save(changes map[string]*Call) error {
 	added, err := r.apply(changes)
 	if err != nil {
-		return err
+		return errors.Join(err, r.discard())
 	}
 	if r.file == nil || r.written > runningGrowth*r.size+runningSlack {
 		return r.rewrite()

@@ -4,8 +4,10 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/spillway-gateway/spillway/internal/bucket"
@@ -22,6 +24,8 @@ type Handover struct {
 	buckets *bucket.Set
 	// predecessors has what was last taken in from each report, by its path.
 	predecessors map[string]map[bucket.Key]bucket.Account
+	// earlier has the path of each report that was there at the start.
+	earlier map[string]bool
 }
 
 // NewHandover returns a Handover that reports in folder. With takingOver it adopts the holds of the
@@ -29,7 +33,7 @@ type Handover struct {
 func NewHandover(now time.Time, folder string, buckets *bucket.Set, takingOver bool) *Handover {
 	h := &Handover{
 		path: filepath.Join(folder, rand.Text()), buckets: buckets,
-		predecessors: map[string]map[bucket.Key]bucket.Account{},
+		predecessors: map[string]map[bucket.Key]bucket.Account{}, earlier: map[string]bool{},
 	}
 	files, _ := os.ReadDir(folder) // Without the folder there is no predecessor.
 	for _, file := range files {
@@ -46,7 +50,7 @@ func NewHandover(now time.Time, folder string, buckets *bucket.Set, takingOver b
 			account.Held = 0
 			accounts[key] = account
 		}
-		h.predecessors[path] = accounts
+		h.predecessors[path], h.earlier[path] = accounts, true
 	}
 	h.follow(now)
 	return h
@@ -64,6 +68,25 @@ func (h *Handover) Sync(now time.Time) error {
 		return err
 	}
 	return os.Rename(h.path+".new", h.path)
+}
+
+// HasSuccessor reports whether a later process is running. That one's levels count the calls of both, so they
+// are the ones to be saved.
+func (h *Handover) HasSuccessor(now time.Time) bool {
+	folder := filepath.Dir(h.path)
+	files, _ := os.ReadDir(folder) // Without the folder there is no successor.
+	return slices.ContainsFunc(files, func(file fs.DirEntry) bool {
+		path := filepath.Join(folder, file.Name())
+		if path == h.path || h.earlier[path] || filepath.Ext(path) != "" {
+			return false
+		}
+		info, err := file.Info()
+		return err == nil && isRecent(now, info)
+	})
+}
+
+func isRecent(now time.Time, report fs.FileInfo) bool {
+	return now.Sub(report.ModTime()) < reportTimeout
 }
 
 func (h *Handover) follow(now time.Time) {
@@ -95,7 +118,7 @@ func readReport(now time.Time, path string) (accounts map[bucket.Key]bucket.Acco
 	if errors.Join(statErr, readErr, json.Unmarshal(report, &list)) != nil {
 		return accounts, false
 	}
-	alive = now.Sub(info.ModTime()) < reportTimeout
+	alive = isRecent(now, info)
 	for _, account := range list {
 		if !alive {
 			account.Held = 0

@@ -50,6 +50,14 @@ func TestASuccessorCountsTheCallsOfItsPredecessors(t *testing.T) {
 	sync(second, now)
 	sync(third, now)
 	sees(third, 1, 37)
+	for h, want := range map[*Handover]bool{first: true, second: true, third: false} {
+		if got := h.HasSuccessor(now); got != want {
+			t.Errorf("the process with %d predecessors has a successor: %t", len(h.earlier), got)
+		}
+	}
+	if first.HasSuccessor(time.Now().Add(time.Minute)) {
+		t.Error("successors that have gone still count")
+	}
 
 	// The first two are killed.
 	sync(third, time.Now().Add(time.Minute))

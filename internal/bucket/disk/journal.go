@@ -72,7 +72,6 @@ func (j *Journal) Save(now time.Time) (err error) {
 }
 
 // holdsPath is false after a process that took over, or only tried to start, has put its file there.
-// Whichever runs longer thus has the last word.
 func (j *Journal) holdsPath() bool {
 	if j.file == nil {
 		return false
