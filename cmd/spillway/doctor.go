@@ -19,8 +19,9 @@ import (
 )
 
 const doctorHelp = `Check what a gateway needs, and say what to fix: the configuration, the database, the data folder,
-the counter store, Envoy and the addresses to listen at. Then try each endpoint and each of its replicas: its name,
-the connection, TLS, its credential and its model. Endpoints that were made through the admin API are included.
+the counter store, Envoy, the addresses to listen at and the identity provider. Then try each endpoint and each of its
+replicas: its name, the connection, TLS, its credential and its model. Endpoints that were made through the admin API
+are included.
 
 Give it the flags and the environment that you give 'spillway run'. It changes nothing, and works while the gateway runs.
 
@@ -84,6 +85,9 @@ func examine(ctx context.Context, opts gateway.Options, servers doctor.Options) 
 	c, findings := examineConfiguration(ctx, opts, d, servers.Timeout)
 	findings = append(findings, database)
 	findings = append(findings, gateway.Examine(ctx, opts, servers.Timeout)...)
+	if c != nil && c.Identity.OIDC != nil {
+		findings = append(findings, examineIdentityProvider(c.Identity.OIDC, servers.Timeout))
+	}
 	sections := []doctor.Section{{Kind: "gateway", Name: opts.Config, Findings: findings}}
 	if c == nil {
 		return doctor.NewReport(sections), ctx.Err()

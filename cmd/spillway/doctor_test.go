@@ -19,6 +19,7 @@ import (
 	"github.com/spillway-gateway/spillway/internal/db"
 	"github.com/spillway-gateway/spillway/internal/db/dbtest"
 	"github.com/spillway-gateway/spillway/internal/doctor"
+	"github.com/spillway-gateway/spillway/internal/identity/oidctest"
 	"github.com/spillway-gateway/spillway/internal/state"
 	"github.com/spillway-gateway/spillway/internal/testenv"
 )
@@ -96,6 +97,24 @@ func TestDoctorChecksWhatAStartNeedsAndChangesNothing(t *testing.T) {
 	if contents(t) != before {
 		t.Error("doctor began to install Envoy")
 	}
+}
+
+func TestDoctorTriesTheIdentityProvider(t *testing.T) {
+	idp := oidctest.Start(t)
+	var keyless *httptest.Server
+	keyless = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"issuer": %q, "jwks_uri": %[1]q, "keys": []}`, keyless.URL)
+	}))
+	defer keyless.Close()
+	at := func(issuer string) string { return withAnAdmin + strings.Replace(idp.Settings(), idp.URL, issuer, 1) }
+	inSetUp(t, map[string]string{
+		"c.yaml": at(idp.URL), "keyless.yaml": at(keyless.URL), "other.yaml": at(keyless.URL + "/tenant"),
+		"down.yaml": at(fmt.Sprint("http://127.0.0.1:", testenv.FreePort(t))),
+	})
+	prints(t, doctorOnFreePorts, 0, idp.URL+" publishes its signing keys")
+	prints(t, doctorOnFreePorts+"--config keyless.yaml", 1, "publishes no public signing key")
+	prints(t, doctorOnFreePorts+"--config other.yaml", 1, "did not match", "exactly the iss")
+	prints(t, doctorOnFreePorts+"--config down.yaml", 1, "connection refused")
 }
 
 func TestDoctorTriesAStoredEndpointWithItsStoredKey(t *testing.T) {

@@ -85,6 +85,17 @@ func newProvider(settings *catalog.OIDC, log *slog.Logger) *provider {
 	}
 }
 
+// CountKeys fetches a provider's description and its signing keys, as a first token would. Each request may take timeout.
+func CountKeys(settings *catalog.OIDC, timeout time.Duration) (int, error) {
+	p := newProvider(settings, slog.New(slog.DiscardHandler))
+	p.client.Timeout = timeout
+	found, err := p.discover(time.Now())
+	if err != nil {
+		return 0, err
+	}
+	return len(found.keys), nil
+}
+
 // current returns what the provider publishes. In steady use it does not wait.
 func (p *provider) current(ctx context.Context, now time.Time) (*published, error) {
 	known := p.published.Load()
