@@ -78,12 +78,12 @@ budgets: [{name: b, for: everyone, amount: 100, per: month}]`, p.URL))
 	g.stop(syscall.SIGKILL)
 
 	g.start()
-	rows, spent := map[string]ledger.Call{}, 0.0
-	for _, row := range g.rows("") {
+	all, rows, spent := g.rows(""), map[string]ledger.Call{}, 0.0
+	for _, row := range all {
 		rows[row.Principal] = row
 		spent += row.Cost.InexactFloat64()
 	}
-	same(t, "rows", len(g.rows("")), 3)
+	same(t, "rows", len(all), 3)
 	estimatedCharge(t, rows["ana"], ledger.UpstreamCut, 39, 50)
 	estimatedCharge(t, rows["bob"], ledger.UpstreamCut, 0, 0)
 	same(t, "the ending of the call that had ended", rows["cat"].Ending, ledger.Complete)
