@@ -44,7 +44,7 @@ func (l *Ledger) pruneTagsOf(ctx context.Context, period span) error {
 	}
 	for _, key := range parts {
 		err := l.changeRollups(ctx, func(ctx context.Context, tx *sql.Tx) error {
-			return keepOnlyTags(ctx, tx, key, admitted)
+			return l.keepOnlyTags(ctx, tx, key, admitted)
 		})
 		if err != nil {
 			return err
@@ -100,7 +100,7 @@ func (l *Ledger) lastingTagParts(ctx context.Context, period span) (parts []part
 	return parts, nil
 }
 
-func keepOnlyTags(ctx context.Context, tx *sql.Tx, key partKey, hashes map[uint64]bool) error {
+func (l *Ledger) keepOnlyTags(ctx context.Context, tx *sql.Tx, key partKey, hashes map[uint64]bool) error {
 	const where = ` WHERE grain_us = $1 AND family = $2 AND start_us = $3 AND part = $4`
 	args := []any{key.grain, key.layout.number(byTags), key.start, key.number}
 	var cells []byte
@@ -126,5 +126,5 @@ func keepOnlyTags(ctx context.Context, tx *sql.Tx, key partKey, hashes map[uint6
 	if _, err := tx.ExecContext(ctx, `DELETE FROM ledger_rollups`+where, args...); err != nil {
 		return err
 	}
-	return pruned.save(ctx, tx, rollupKey{key.grain, byTags, key.start})
+	return l.saveRollups(ctx, tx, byTags, key.grain, rollupsByStart{key.start: pruned})
 }

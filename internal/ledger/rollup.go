@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"time"
 
@@ -26,8 +25,6 @@ const (
 	foldEvery = 30 * time.Second
 	foldAfter = 32 << 10 // calls
 	foldBytes = 8 << 20
-	// A part of partBytes is left as it is, which bounds the work of a fold.
-	partBytes = 1 << 20
 	// minutesKept is how long roll-ups by the minute are.
 	minutesKept = 48 * hour
 )
@@ -44,14 +41,11 @@ type total struct {
 	uses                counts
 }
 
-type rollupKey struct {
-	grain  int64
-	family family
-	start  int64
-}
-
 // A rollup is one period of one family, unpacked.
 type rollup map[cellKey]*total
+
+// rollupsByStart are roll-ups of one family at one grain.
+type rollupsByStart map[int64]rollup
 
 func (r rollup) add(f family, c *cell, tags string, busy uint64) {
 	key := cellKey{outcome: c.outcome}
@@ -110,7 +104,7 @@ func (r rollup) packOnto(stored []byte) ([]byte, error) {
 func (l *Ledger) fold(ctx context.Context) (err error) {
 	for more := true; more && err == nil; {
 		err = l.changeRollups(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
-			more, err = foldSome(ctx, tx, time.Now().UnixMicro())
+			more, err = l.foldSome(ctx, tx, time.Now().UnixMicro())
 			return err
 		})
 	}
@@ -129,7 +123,7 @@ func (l *Ledger) changeRollups(ctx context.Context, change func(context.Context,
 	})
 }
 
-func foldSome(ctx context.Context, tx *sql.Tx, now int64) (more bool, err error) {
+func (l *Ledger) foldSome(ctx context.Context, tx *sql.Tx, now int64) (more bool, err error) {
 	journal, more, err := takeJournal(ctx, tx)
 	if err != nil || len(journal) == 0 {
 		return false, db.InStep("take the journal", err)
@@ -140,13 +134,13 @@ func foldSome(ctx context.Context, tx *sql.Tx, now int64) (more bool, err error)
 	}
 	limiter := newTagLimiter(ctx, tx)
 	for f := byOutcome; f <= byTags; f++ {
-		rollups, err := rollUp(journal, f, firstMinute, limiter)
+		byGrain, err := rollUp(journal, f, firstMinute, limiter)
 		if err != nil {
 			return false, err
 		}
-		for key, r := range rollups {
-			if err := r.save(ctx, tx, key); err != nil {
-				return false, fmt.Errorf("save a roll-up: %w", err)
+		for grain, rollups := range byGrain {
+			if err := l.saveRollups(ctx, tx, f, grain, rollups); err != nil {
+				return false, fmt.Errorf("save roll-ups: %w", err)
 			}
 		}
 		_, err = tx.ExecContext(ctx, `DELETE FROM ledger_rollups
@@ -159,9 +153,10 @@ func foldSome(ctx context.Context, tx *sql.Tx, now int64) (more bool, err error)
 	return more, nil
 }
 
-func rollUp(journal []byte, f family, firstMinute int64, limiter *tagLimiter) (map[rollupKey]rollup, error) {
-	rollups := map[rollupKey]rollup{}
-	return rollups, versioned.unpack(journal, func(c *cell) (err error) {
+// rollUp returns the journal's roll-ups of one family, by their grains.
+func rollUp(journal []byte, f family, firstMinute int64, limiter *tagLimiter) (map[int64]rollupsByStart, error) {
+	byGrain := map[int64]rollupsByStart{day: {}, hour: {}, minute: {}}
+	return byGrain, versioned.unpack(journal, func(c *cell) (err error) {
 		var tags string
 		if f == byTags {
 			tags, err = limiter.tagsOf(c)
@@ -174,39 +169,12 @@ func rollUp(journal []byte, f family, firstMinute int64, limiter *tagLimiter) (m
 			finest = hour
 		}
 		for grain := day; grain >= finest; grain = finer(grain) {
-			key := rollupKey{grain, f, floor(c.at, grain)}
-			r := rollups[key]
-			if r == nil {
-				r = rollup{}
-				rollups[key] = r
+			rollups, start := byGrain[grain], floor(c.at, grain)
+			if rollups[start] == nil {
+				rollups[start] = rollup{}
 			}
-			r.add(f, c, tags, busyBit(c.at, grain))
+			rollups[start].add(f, c, tags, busyBit(c.at, grain))
 		}
 		return nil
 	})
-}
-
-// save adds r to the period's last part, or starts another.
-func (r rollup) save(ctx context.Context, tx *sql.Tx, key rollupKey) error {
-	number := versioned.number(key.family)
-	var part int64
-	var cells []byte
-	err := tx.QueryRowContext(ctx, `SELECT part, cells FROM ledger_rollups
-		WHERE grain_us = $1 AND family = $2 AND start_us = $3
-		ORDER BY part DESC LIMIT 1`, key.grain, number, key.start).Scan(&part, &cells)
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
-		return err
-	}
-	if len(cells) >= partBytes {
-		part, cells = part+1, nil
-	}
-	cells, err = r.packOnto(cells)
-	if err != nil {
-		return err
-	}
-	_, err = tx.ExecContext(ctx, `INSERT INTO ledger_rollups (grain_us, family, start_us, part, cells)
-		VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (grain_us, family, start_us, part) DO UPDATE SET cells = excluded.cells`,
-		key.grain, number, key.start, part, cells)
-	return err
 }
