@@ -30,11 +30,11 @@ func TestPriorityOrStandardAndToldWhy(t *testing.T) {
 		return simulator.Behaviour{InputTokens: 900, OutputTokens: 100}
 	}})
 	url := "model: m, url: '" + p.URL + "/v1'"
-	// A burst of 1,000 minutes makes each rate a thousandth of its bucket, too slow to matter.
+	// With a burst of 900 minutes, the last call that a bucket admits leaves a debt that outlasts the test.
 	g := startOnWarmEnvoy(t, `
 endpoints:
-  - {name: tiered, `+url+`, burst: 1000m, tpm: 20, priority: {tpm: 4, tpm_per_workspace: 1, workspaces: {batch: 9}}}
-  - {name: contended, `+url+`, burst: 1000m, tpm: 5, priority: {}}
+  - {name: tiered, `+url+`, burst: 900m, tpm: 20, priority: {tpm: 4, tpm_per_workspace: 1, workspaces: {batch: 9}}}
+  - {name: contended, `+url+`, burst: 900m, tpm: 5, priority: {}}
   - {name: plain, `+url+`}
   - {name: refusing, `+url+`, upstream_model: refusing, priority: {}}
 services:

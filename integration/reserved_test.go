@@ -17,14 +17,14 @@ import (
 	"github.com/spillway-gateway/spillway/internal/testenv"
 )
 
-// slowPool is a model whose 50 units refill so slowly that a test sees only the bucket's capacity:
-// 6,000 weighted tokens, with the pool's burst of a day.
+// slowPool is a model whose 50 units refill so slowly that a test sees only the bucket's capacity: 5,904 weighted
+// tokens, with the pool's burst of a day. That admits six calls of 1,000, and a seventh only after 23 minutes.
 const slowPool = `
 models:
   - name: m
     price: {input: 1, output: 2}
     priority_price: {input: 3, output: 6}
-    unit: {tokens_per_minute: 0.083333, weights: {input: 1, cached_input: 0.1, output: 4}}
+    unit: {tokens_per_minute: 0.082, weights: {input: 1, cached_input: 0.1, output: 4}}
 `
 
 // weighs1000 answers with 1,000 weighted tokens: 500 fresh, 1,000 cached at 0.1 and 100 out at 4.
@@ -81,16 +81,9 @@ func TestSharesKeepAGroupsFloor(t *testing.T) {
 	t.Parallel()
 	p := startProvider(t, weighs1000)
 	g := startOnWarmEnvoy(t, poolAndShared(p, p, reserve(100)+", shares: {ops: 1}"))
-	// Whoever has no share borrows the upper half of 12,000, and the rest is kept.
-	borrowed := 0
-	for g.chat(ana, "chat").Header.Get("x-spillway-tier") == "reserved" && borrowed < 20 {
-		borrowed++
-	}
-	g.chat(ana, "chat").expect(t, http.StatusOK, "x-spillway-reason", "share_exhausted")
-	if borrowed < 6 || borrowed > 7 {
-		t.Errorf("%d calls borrowed", borrowed)
-	}
-	g.reservedUntilSpill(t, bob, 12-borrowed)
+	// Whoever has no share borrows the upper half of twelve calls, and the rest is kept.
+	g.reservedUntilSpill(t, ana, 6).expect(t, http.StatusOK, "x-spillway-reason", "share_exhausted")
+	g.reservedUntilSpill(t, bob, 6)
 }
 
 func TestSpentBudgetStopsTheSpill(t *testing.T) {
