@@ -11,9 +11,16 @@ FUZZTIME ?= 10000x
 .PHONY: test race fuzz lint lint-go lint-modules lint-python lint-shell lint-packaging bench generate tidy
 .PHONY: manifests release completions test-package
 
+# Compiling is over half of a first run, and these settings shorten it. Go's tools run faster with more memory,
+# which the tests themselves must not inherit. The SDKs that only tests use are huge, and need no inlining.
+MORE_MEMORY = GOGC=400 GOMEMLIMIT=2GiB
+PLAIN_SDKS = -gcflags=github.com/openai/...=-l -gcflags=github.com/anthropics/...=-l
+# GOFLAGS also reaches what the tests build. The checks that go test's -vet would add are among those of lint-go.
+go_test = $(MORE_MEMORY) GOFLAGS='$(GOFLAGS) $(PLAIN_SDKS)' go test -exec='env -u GOGC -u GOMEMLIMIT' -vet=off
+
 test:
 	@test -d ../shared || echo 'There is no ../shared, so the tests of its optional recordings and traces are skipped.'
-	go test work $(TESTFLAGS)
+	$(go_test) work $(TESTFLAGS)
 
 # The integration tests build the binary with the same flags. SQLite is C that was translated to Go, so
 # the pointer checks that come with -race only slow it. The detector itself must cover every package:
@@ -21,10 +28,9 @@ test:
 RACE = -race -gcflags=modernc.org/...=-d=checkptr=0
 # These packages have tests that are left to an ordinary build.
 BULK = $(sort $(dir $(shell grep -l 'testenv\.Bulk' $(call sources,'*_test.go'))))
-# The checks that go test would add are among those of lint-go.
-race: TESTFLAGS += $(RACE) -vet=off -timeout=20m
+race: TESTFLAGS += $(RACE) -timeout=20m
 race: test
-	go test -vet=off $(addprefix ./,$(BULK))
+	$(go_test) $(addprefix ./,$(BULK))
 
 # Go fuzzes one target at a time. A crash is saved in the package's testdata, where it becomes a test.
 # Its -fuzz flag would compile every library again to count coverage. This counts it in the project's code alone.
@@ -46,7 +52,7 @@ lint: lint-go lint-modules lint-python lint-shell lint-packaging
 # So each checkout has a cache of its own.
 lint-go: export GOLANGCI_LINT_CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/spillway/lint$(CURDIR)
 # Both linters compile all that the code imports. In CI they do that as race does, which then need not.
-lint-go: as_tested = $(if $(CI),GOFLAGS='$(GOFLAGS) $(RACE)')
+lint-go: as_tested = $(if $(CI),GOFLAGS='$(GOFLAGS) $(PLAIN_SDKS) $(RACE)')
 lint-go:
 	$(as_tested) go vet work
 	$(as_tested) golangci-lint run --allow-parallel-runners $(WORKSPACE)
