@@ -5,6 +5,7 @@ PYTHON_SOURCES = $(call sources,'*.py')
 SHELL_SOURCES = .ci/run $(call sources,'*.sh')
 MODULES = $(dir $(call sources,'*go.mod'))
 WORKSPACE = $(shell go list -m -f '{{.Dir}}/...')
+GOFLAGS ?= $(shell go env GOFLAGS)
 BENCH ?= .
 FUZZTIME ?= 10000x
 
