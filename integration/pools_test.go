@@ -68,6 +68,15 @@ type poolGateway struct {
 	endpoints map[string]string
 }
 
+func startPoolGateway(t *testing.T, paid *provider, proxy *connectProxy) *poolGateway {
+	g := &poolGateway{paid: paid, endpoints: map[string]string{}}
+	g.gateway = newGateway(t, g.yaml())
+	g.env = proxyVariables(serve(t, proxy).URL, "")
+	g.borrowEnvoy()
+	g.start()
+	return g
+}
+
 // add makes a pool, or scales it. fields are more of the endpoint's.
 func (g *poolGateway) add(name string, urls []string, fields ...string) {
 	g.mu.Lock()
@@ -126,15 +135,11 @@ func TestPools(t *testing.T) {
 		}
 		return b
 	}})
-	g := &poolGateway{paid: paid, endpoints: map[string]string{}}
 	proxied := startPool(t, 2, simulator.Options{})
 	proxy := &connectProxy{addresses: map[string]string{
 		"one.test:80": proxied[0].Listener.Addr().String(), "two.test:8000": proxied[1].Listener.Addr().String(),
 	}}
-	g.gateway = newGateway(t, g.yaml())
-	g.env = proxyVariables(serve(t, proxy).URL, "")
-	g.borrowEnvoy()
-	g.start()
+	g := startPoolGateway(t, paid, proxy)
 
 	for name, test := range map[string]func(*testing.T){
 		"a dead replica is retried on a sibling and ejected": g.testDeadReplicas,

@@ -15,6 +15,7 @@ import (
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
 	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
 	"google.golang.org/protobuf/types/known/structpb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/spillway-gateway/spillway/internal/catalog"
 	"github.com/spillway-gateway/spillway/internal/pool"
@@ -50,6 +51,9 @@ func (o *Options) poolCluster(
 ) (*clusterv3.Cluster, *endpointv3.ClusterLoadAssignment, error) {
 	c := clusterWithoutHosts(lane.ID, lane.Upstream.URL, filters)
 	c.LbPolicy = clusterv3.Cluster_MAGLEV
+	c.LbConfig = &clusterv3.Cluster_MaglevLbConfig_{
+		MaglevLbConfig: &clusterv3.Cluster_MaglevLbConfig{TableSize: wrapperspb.UInt64(maglevSlots)},
+	}
 	// By default Envoy uses ejected hosts again once half are.
 	c.CommonLbConfig = &clusterv3.Cluster_CommonLbConfig{HealthyPanicThreshold: &typev3.Percent{}}
 	err := o.addReplicaSockets(c, lane.Upstream)

@@ -17,6 +17,16 @@ import (
 
 const affinityState = "spillway.affinity"
 
+const (
+	// hostDraws is how often a retry may draw from a pool's Maglev table for a host that it has not tried. The
+	// draws vary only the hash's low bits, so they hit neighbouring slots, and a host can be missing from a long
+	// stretch of those. Only a power of two that is at least the table's size is sure to find every host.
+	hostDraws = 1 << 13
+	// maglevSlots must be prime. A larger table would move fewer conversations when a pool is scaled, but a
+	// retry that has no host left searches all of it.
+	maglevSlots = hostDraws - 1
+)
+
 // keepAffinity copies the call's affinity from the rate-limit service's reply to where a hash policy can read it.
 // A header would not do: the first lane must remove it, and all attempts share one header map.
 func keepAffinity() *filterstatev3.Config {
@@ -48,8 +58,7 @@ func chooseReplicas(action *routev3.RouteAction) {
 			TypedConfig: pack(&previousv3.PreviousHostsPredicate{}),
 		},
 	}}
-	// Envoy draws until it has a new host. So many draws miss the last one of eight less than once in a billion.
-	action.RetryPolicy.HostSelectionRetryMaxAttempts = 200
+	action.RetryPolicy.HostSelectionRetryMaxAttempts = hostDraws
 }
 
 // origin is the format string for guard.HeaderLane.
