@@ -53,7 +53,7 @@ func (d *DB) Insert(
 		if whole == 0 {
 			continue
 		}
-		n, err := d.Repeat(ctx, tx, d.insertSQL(table, columns, rows)+" ON CONFLICT "+onConflict, size, values[:whole])
+		n, err := d.repeat(ctx, tx, d.insertSQL(table, columns, rows)+" ON CONFLICT "+onConflict, size, values[:whole])
 		if err != nil {
 			return 0, fmt.Errorf("insert into %s: %w", table, err)
 		}
@@ -62,9 +62,9 @@ func (d *DB) Insert(
 	return added, nil
 }
 
-// Repeat runs query on each run of size values. Use it in place of tx.Prepare, whose named statement
-// a cancelled transaction would leave behind in a pooler's session.
-func (d *DB) Repeat(ctx context.Context, tx *sql.Tx, query string, size int, values []any) (affected int64, err error) {
+// repeat runs query on each run of size values. It prepares nothing in PostgreSQL, where a cancelled
+// transaction would leave the named statement behind in a pooler's session.
+func (d *DB) repeat(ctx context.Context, tx *sql.Tx, query string, size int, values []any) (affected int64, err error) {
 	exec := func(ctx context.Context, args ...any) (sql.Result, error) { return tx.ExecContext(ctx, query, args...) }
 	if d.dialect == SQLite {
 		stmt, err := tx.PrepareContext(ctx, query)

@@ -153,12 +153,7 @@ func (s *State) saveRows(ctx context.Context, tx *sql.Tx, d *draft) error {
 			values = append(values, string(kind), r.name, r.revision, r.body)
 		}
 	}
-	// Most rows of a large change are new, and go in by the hundred.
-	added, err := s.opts.DB.InsertNew(ctx, tx, "state_records", []string{"kind", "name", "revision", "body"}, values)
-	if err != nil || int(added)*4 == len(values) {
-		return err
-	}
-	_, err = s.opts.DB.Repeat(ctx, tx, `UPDATE state_records SET revision = $3, body = $4
-		WHERE kind = $1 AND name = $2 AND revision <> $3`, 4, values)
+	const replace = `(kind, name) DO UPDATE SET revision = excluded.revision, body = excluded.body`
+	_, err := s.opts.DB.Insert(ctx, tx, "state_records", []string{"kind", "name", "revision", "body"}, values, replace)
 	return err
 }
