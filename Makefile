@@ -12,12 +12,13 @@ FUZZTIME ?= 10000x
 .PHONY: test race fuzz lint lint-go lint-modules lint-python lint-shell lint-packaging bench generate tidy
 .PHONY: manifests release completions test-package
 
-# Compiling is over half of a first run, and these settings shorten it. Go's tools run faster with more memory,
-# which the tests themselves must not inherit. The SDKs that only tests use are huge, and need no inlining.
+# Compiling is half of a first run, and these settings shorten it. Go's tools run faster with more memory,
+# which the tests themselves must not inherit.
 MORE_MEMORY = GOGC=400 GOMEMLIMIT=2GiB
-PLAIN_SDKS = -gcflags=github.com/openai/...=-l -gcflags=github.com/anthropics/...=-l
+# Tests need no debugging symbols. Inlining takes longer than it saves, except in the standard library and SQLite.
+QUICK_BUILD = "-gcflags=all=-dwarf=false -l" -gcflags=std=-dwarf=false -gcflags=modernc.org/...=-dwarf=false
 # GOFLAGS also reaches what the tests build. The checks that go test's -vet would add are among those of lint-go.
-go_test = $(MORE_MEMORY) GOFLAGS='$(GOFLAGS) $(PLAIN_SDKS)' go test -exec='env -u GOGC -u GOMEMLIMIT' -vet=off
+go_test = $(MORE_MEMORY) GOFLAGS='$(GOFLAGS) $(QUICK_BUILD)' go test -exec='env -u GOGC -u GOMEMLIMIT' -vet=off
 
 test:
 	@test -d ../shared || echo 'There is no ../shared, so the tests of its optional recordings and traces are skipped.'
@@ -53,7 +54,7 @@ lint: lint-go lint-modules lint-python lint-shell lint-packaging
 # So each checkout has a cache of its own.
 lint-go: export GOLANGCI_LINT_CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/spillway/lint$(CURDIR)
 # Both linters compile all that the code imports. In CI they do that as race does, which then need not.
-lint-go: as_tested = $(if $(CI),GOFLAGS='$(GOFLAGS) $(PLAIN_SDKS) $(RACE)')
+lint-go: as_tested = $(if $(CI),GOFLAGS='$(GOFLAGS) $(QUICK_BUILD) $(RACE)')
 lint-go:
 	$(as_tested) go vet work
 	$(as_tested) golangci-lint run --allow-parallel-runners $(WORKSPACE)
