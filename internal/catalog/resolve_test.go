@@ -90,7 +90,8 @@ func TestANameWithAVendorGuardsItsModelAtItsAccount(t *testing.T) {
   - {name: kept, aliases: [us.amazon.nova-9, "us.anthropic.claude-opus*", "meta/*"], can_query: [group:research], destinations: [any]}
 `)
 	for name, isOpen := range map[string]bool{
-		"amazon.nova-9": false, "global.amazon.nova-9": false,
+		"amazon.nova-9": false, "global.amazon.nova-9": false, "in.amazon.nova-9": false, "US-Gov.amazon.nova-9": false,
+		"arn:aws:bedrock:ap-south-1:1:inference-profile/in.anthropic.claude-opus-5": false,
 		"anthropic.claude-opus-5": false, "global.anthropic.claude-opus-5": false,
 		"arn:aws:bedrock:us-east-1::foundation-model/anthropic.claude-opus-5": false,
 		"global.anthropic.claude-haiku-5":                                     true, "amazon.nova-8": true, "llama": true,

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/spillway-gateway/spillway/internal/llmapi"
 )
 
 // A provider takes many names for one model: gpt-5, GPT-5, gpt-5-2025-08-07, openai/gpt-5, gpt-5:nitro. If one of
@@ -13,8 +15,6 @@ import (
 
 var (
 	versionEnding = regexp.MustCompile(`[-@:](latest|\d{4}-?\d\d-?\d\d|0\d{2,3}|1[0-2]\d\d)$`)
-	// Bedrock puts a part of the world before a model's name.
-	vendorOpening = regexp.MustCompile(`^(.*/)?((us|us-gov|eu|apac|au|ca|jp|global)-)?`)
 	punctuation   = strings.NewReplacer(".", "-", "_", "-")
 )
 
@@ -23,12 +23,15 @@ func folded(name string) string { return punctuation.Replace(strings.ToLower(nam
 
 func unversioned(name string) string { return versionEnding.ReplaceAllString(name, "") }
 
-func withoutVendor(name string) string { return vendorOpening.ReplaceAllString(name, "") }
+// withoutVendor returns name folded, without what comes before its last slash and without Bedrock's geography.
+func withoutVendor(name string) string {
+	name = name[strings.LastIndexByte(name, '/')+1:]
+	return folded(llmapi.WithoutGeography(strings.ToLower(name)))
+}
 
 // spellingsOf returns name folded, with and without each of its vendor, its variant and its version.
 func spellingsOf(name string) (spellings []string) {
-	name = folded(name)
-	for _, full := range [...]string{name, withoutVendor(name)} {
+	for _, full := range [...]string{folded(name), withoutVendor(name)} {
 		plain, _, _ := strings.Cut(full, ":")
 		spellings = append(spellings, full, unversioned(full), plain, unversioned(plain))
 	}
@@ -88,7 +91,7 @@ func (g *spellingGuards) addModels(c *Catalog) {
 }
 
 func (g *spellingGuards) addModel(name string, s *Service, account Account) {
-	key := modelAtAccount{unversioned(withoutVendor(folded(name))), account}
+	key := modelAtAccount{unversioned(withoutVendor(name)), account}
 	g.models[key] = g.models[key].or(s.CanQuery)
 }
 
@@ -96,7 +99,7 @@ func (g *spellingGuards) addModel(name string, s *Service, account Account) {
 // account that they go to, since the same model in another part of the world may well be for other callers.
 func (g *spellingGuards) addNamesWithVendor(s *Service, account Account) {
 	for _, name := range s.Names() {
-		bare := withoutVendor(folded(name))
+		bare := withoutVendor(name)
 		if bare == folded(name) {
 			continue
 		}
@@ -149,7 +152,7 @@ func (g *spellingGuards) atAccount(spelling string, matched pattern, account Acc
 		return needed
 	}
 	family, access := families.best(spelling)
-	bareMatched := pattern{withoutVendor(folded(matched.prefix)), matched.suffix}
+	bareMatched := pattern{withoutVendor(matched.prefix), matched.suffix}
 	if family.shape().length() > bareMatched.shape().length() {
 		needed = append(needed, access)
 	}

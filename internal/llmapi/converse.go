@@ -29,7 +29,7 @@ var converse = spec{
 	methods:           postOnly,
 	modelPrefix:       "model/",
 	modelIsOneSegment: true,
-	countedModel:      withoutGeography,
+	countedModel:      WithoutGeography,
 	headerPrefix:      "x-amzn-errortype",
 	requestIDHeader:   "x-amzn-requestid",
 
@@ -55,8 +55,9 @@ var converse = spec{
 // geography matches what makes a model's id that of an inference profile, such as "us." in us.anthropic.claude.
 var geography = regexp.MustCompile(`^(arn:[^/]*:inference-profile/)?([a-z]{2}|us-gov|apac|global)\.`)
 
-// withoutGeography is needed because Bedrock runs many models only under a profile, and counts tokens only without one.
-func withoutGeography(model string) string { return geography.ReplaceAllString(model, "") }
+// WithoutGeography returns the id of the model behind one of Bedrock's inference profiles, and any other id as it is.
+// Bedrock runs many models only under a profile, and counts tokens only without one.
+func WithoutGeography(model string) string { return geography.ReplaceAllString(model, "") }
 
 var madeByConverse = below([]madeField{
 	{path: "signature", kind: Sealed},

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/spillway-gateway/spillway/internal/billing"
@@ -84,9 +83,6 @@ func bedrockTierHeaders(word string) []cloud.Header {
 	return []cloud.Header{{Name: bedrockTierHeader, Value: word}}
 }
 
-// bedrockProfile matches an ARN, or an id with a geography before the maker, such as us.anthropic.claude.
-var bedrockProfile = regexp.MustCompile(`^arn:|^[a-z-]+\.[a-z]+\.`)
-
 // probeBedrock lists Mantle's models, and counts tokens at the runtime. A count proves nothing of the model: it
 // takes the ids that a call refuses for want of an inference profile, and may not know the model behind a profile.
 func probeBedrock(call UsualCall) Probe {
@@ -97,7 +93,7 @@ func probeBedrock(call UsualCall) Probe {
 		return Probe{}
 	}
 	p := Probe{CountsTokens: true, Member: "inputTokens", Excuses: []string{"bedrock:counttokens", "counting tokens"}}
-	if bedrockProfile.MatchString(call.Model) {
+	if strings.HasPrefix(call.Model, "arn:") || llmapi.WithoutGeography(call.Model) != call.Model {
 		p.Excuses = append(p.Excuses, "model identifier is invalid")
 	}
 	return p
