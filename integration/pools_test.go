@@ -3,14 +3,12 @@ package integration
 import (
 	"context"
 	"crypto/tls"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -19,113 +17,6 @@ import (
 	"github.com/spillway-gateway/spillway/internal/demo/simulator"
 	"github.com/spillway-gateway/spillway/internal/testenv"
 )
-
-// poolServer is a replica: a simulated server whose behaviour a test can change.
-type poolServer struct {
-	*httptest.Server
-	hook    atomic.Pointer[func(*simulator.Call) simulator.Behaviour]
-	arrived atomic.Int64
-	// hosts has the Host header of each call, by its request id.
-	hosts sync.Map
-}
-
-func startPool(tb testing.TB, count int, opts simulator.Options) (replicas []*poolServer) {
-	for range count {
-		r := &poolServer{}
-		r.behave(always(simulator.Behaviour{}))
-		opts.Hook = func(c *simulator.Call) simulator.Behaviour {
-			r.hosts.Store(c.RequestID, c.Host)
-			r.arrived.Add(1)
-			return (*r.hook.Load())(c)
-		}
-		r.Server = serve(tb, simulator.New(opts))
-		replicas = append(replicas, r)
-	}
-	return replicas
-}
-
-func (r *poolServer) behave(hook func(*simulator.Call) simulator.Behaviour) { r.hook.Store(&hook) }
-
-func (r *poolServer) saw(answer reply) bool {
-	_, found := r.hosts.Load(answer.ID())
-	return found
-}
-
-func urlsOf(replicas ...*poolServer) (urls []string) {
-	for _, r := range replicas {
-		urls = append(urls, r.URL)
-	}
-	return urls
-}
-
-// poolGateway has a service for each pool, of the same name, which falls back to the endpoint paid.
-type poolGateway struct {
-	*gateway
-	paid *provider
-
-	mu sync.Mutex
-	// endpoints has each pool's fields.
-	endpoints map[string]string
-}
-
-func startPoolGateway(t *testing.T, paid *provider, proxy *connectProxy) *poolGateway {
-	g := &poolGateway{paid: paid, endpoints: map[string]string{}}
-	g.gateway = newGateway(t, g.yaml())
-	g.env = proxyVariables(serve(t, proxy).URL, "")
-	g.borrowEnvoy()
-	g.start()
-	return g
-}
-
-// add makes a pool, or scales it. fields are more of the endpoint's.
-func (g *poolGateway) add(name string, urls []string, fields ...string) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.endpoints[name] = strings.Join(append(fields, "urls: ['"+strings.Join(urls, "', '")+"']"), ", ")
-	g.edit(g.yaml())
-}
-
-func (g *poolGateway) yaml() string {
-	endpoints := "endpoints:\n  - {name: paid, model: m, url: '" + g.paid.URL + "'}\n"
-	services := "services:\n"
-	for name, fields := range g.endpoints {
-		endpoints += fmt.Sprintf("  - {name: %s, model: m, %s}\n", name, fields)
-		const service = "  - {name: %s, can_query: [everyone], destinations: [%s]%s}\n"
-		services += fmt.Sprintf(service, name, name, ", fallbacks: [paid]")
-		services += fmt.Sprintf(service, name+"-alone", name, "")
-		services += fmt.Sprintf(service, name+"-hasty", name, ", fallbacks: [paid], idle_timeout: 1s")
-		services += fmt.Sprintf("  - {name: %s-second, can_query: [everyone], destinations: [paid], fallbacks: [%[1]s]}\n", name)
-	}
-	return endpoints + services
-}
-
-// converse makes a call in a conversation of ana's.
-func (g *poolGateway) converse(service string, conversation any, prompt string, fields ...string) reply {
-	return g.post(ana, chatPath, promptBody(service, prompt, fields...), "x-session-id", fmt.Sprint(conversation))
-}
-
-// conversationOn finds a conversation that a healthy pool gives to r.
-func (g *poolGateway) conversationOn(tb testing.TB, service string, r *poolServer) int {
-	for conversation := range 100 {
-		if r.saw(g.converse(service, conversation, "hi").expect(tb, http.StatusOK)) {
-			return conversation
-		}
-	}
-	tb.Fatalf("%s got none of 100 conversations", r.URL)
-	return 0
-}
-
-func (g *poolGateway) statuses(r reply) (statuses []int) {
-	for _, attempt := range g.row(r.ID()).Attempts {
-		statuses = append(statuses, attempt.Status)
-	}
-	return statuses
-}
-
-// ejected reports whether Envoy has r as unhealthy.
-func (g *poolGateway) ejected(r *poolServer) bool {
-	return strings.Contains(g.envoyAdmin("/clusters"), r.Listener.Addr().String()+"::health_flags::/failed")
-}
 
 func TestPools(t *testing.T) {
 	t.Parallel()
@@ -410,98 +301,4 @@ func (g *poolGateway) testConsole(t *testing.T) {
 		"a second time", `href="#url"`)
 	create("http://127.0.0.1:1/v1?sig=secret, http://127.0.0.1:2/v1?sig=secret").expect(t, http.StatusSeeOther)
 	shows(t, s.get("endpoints/typed"), "http://127.0.0.1:1/v1?sig=********", "http://127.0.0.1:2/v1?sig=********")
-}
-
-func (g *poolGateway) testSpreading(t *testing.T) {
-	const calls = 90
-	replicas := startPool(t, 3, simulator.Options{})
-	g.add("spread", urlsOf(replicas...))
-
-	// A pool keeps a conversation's replica when it is a fallback too.
-	conversation := g.conversationOn(t, "spread", replicas[0])
-	for range 2 {
-		if !replicas[0].saw(g.converse("spread-second", conversation, "refuse paid")) {
-			t.Error("the conversation left its replica")
-		}
-	}
-
-	all := make(chan struct{})
-	for _, r := range replicas {
-		r.arrived.Store(0)
-		r.behave(always(simulator.Behaviour{Gate: all}))
-	}
-	var running sync.WaitGroup
-	for range calls {
-		running.Go(func() { g.converse("spread", conversation, "hi") })
-	}
-	testenv.Eventually(t, "every call to arrive", func() bool {
-		return replicas[0].arrived.Load()+replicas[1].arrived.Load()+replicas[2].arrived.Load() == calls
-	})
-	close(all)
-	running.Wait()
-	// By chance alone, one of three gets two thirds less than once in ten million runs.
-	for _, r := range replicas {
-		if got := r.arrived.Load(); got > calls*2/3 {
-			t.Errorf("%s got %d of %d calls", r.URL, got, calls)
-		}
-	}
-}
-
-// docs/guides/pools.md has the figures that this logs.
-func (g *poolGateway) testCacheHits(t *testing.T) {
-	const cacheTokens = 16_000
-	g.add("big", urlsOf(startPool(t, 1, simulator.Options{PrefixCache: 3 * cacheTokens})...))
-	g.add("three", urlsOf(startPool(t, 3, simulator.Options{PrefixCache: cacheTokens})...))
-	g.add("scattered", urlsOf(startPool(t, 3, simulator.Options{PrefixCache: cacheTokens})...))
-
-	big, input := g.cachedTokens(t, "big", false)
-	three, _ := g.cachedTokens(t, "three", false)
-	scattered, _ := g.cachedTokens(t, "scattered", true)
-	t.Logf("cached, of %d input tokens: %d on one server, %d on three replicas, %d with turns scattered",
-		input, big, three, scattered)
-	if three < big*9/10 {
-		t.Errorf("three replicas found %d tokens cached, and one server %d", three, big)
-	}
-	if scattered >= big*9/10 {
-		t.Errorf("this traffic shows nothing, since scattered turns found %d of %d tokens cached", scattered, big)
-	}
-}
-
-// cachedTokens holds conversations that share a system prompt and send no key, several at a time. With scatter,
-// each turn claims to be a conversation of its own.
-func (g *poolGateway) cachedTokens(t *testing.T, service string, scatter bool) (cached, input int64) {
-	const clients, conversationsEach, turns = 12, 4, 6
-	message := func(role, topic string) string {
-		return fmt.Sprintf(`{"role":%q,"content":"%s%s"}`, role, topic, strings.Repeat(" and", 200))
-	}
-	var mu sync.Mutex
-	converse := func(topic string) {
-		messages := message("system", "Be brief")
-		for turn := range turns {
-			messages += "," + message("user", fmt.Sprint(topic, turn))
-			var headers []string
-			if scatter {
-				headers = []string{"x-session-id", fmt.Sprint(topic, turn)}
-			}
-			r := g.post(ana, chatPath, `{"model":"`+service+`","messages":[`+messages+`]}`, headers...)
-			if r.Header.Get("x-spillway-endpoint") != service {
-				t.Errorf("a turn left the pool: %v", r)
-			}
-			messages += `,{"role":"assistant","content":` + r.JSON("choices.0.message.content").Raw + `}`
-			mu.Lock()
-			cached += r.JSON("usage.prompt_tokens_details.cached_tokens").Int()
-			input += r.JSON("usage.prompt_tokens").Int()
-			mu.Unlock()
-		}
-	}
-	var running sync.WaitGroup
-	for client := range clients {
-		running.Go(func() {
-			for i := range conversationsEach {
-				converse(fmt.Sprintf("Topic %d.%d, turn ", client, i))
-			}
-		})
-	}
-	running.Wait()
-	return cached, input
 }
