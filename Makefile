@@ -28,6 +28,9 @@ test:
 # the pointer checks that come with -race only slow it. The detector itself must cover every package:
 # one that is left out can lend the others an unwatched sync.Map, and so cause false reports.
 RACE = -race -gcflags=modernc.org/...=-d=checkptr=0
+# The detector slows every call, so here inlining pays, except in the huge SDKs that only tests use.
+PLAIN_SDKS = -gcflags=github.com/openai/...=-l -gcflags=github.com/anthropics/...=-l
+race: QUICK_BUILD = $(PLAIN_SDKS)
 # These packages have tests that are left to an ordinary build.
 BULK = $(sort $(dir $(shell grep -l 'testenv\.Bulk' $(call sources,'*_test.go'))))
 race: TESTFLAGS += $(RACE) -timeout=20m
@@ -54,7 +57,7 @@ lint: lint-go lint-modules lint-python lint-shell lint-packaging
 # So each checkout has a cache of its own.
 lint-go: export GOLANGCI_LINT_CACHE = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/spillway/lint$(CURDIR)
 # Both linters compile all that the code imports. In CI they do that as race does, which then need not.
-lint-go: as_tested = $(if $(CI),GOFLAGS='$(GOFLAGS) $(QUICK_BUILD) $(RACE)')
+lint-go: as_tested = $(if $(CI),GOFLAGS='$(GOFLAGS) $(PLAIN_SDKS) $(RACE)')
 lint-go:
 	$(as_tested) go vet work
 	$(as_tested) golangci-lint run --allow-parallel-runners $(WORKSPACE)
