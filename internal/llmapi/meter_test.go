@@ -1,6 +1,7 @@
 package llmapi_test
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -215,18 +216,25 @@ func TestMeteringNeitherCopiesNorAllocates(t *testing.T) {
 		"an endless nesting": {&llmapi.Request{API: llmapi.Responses}, `data: `, strings.Repeat("[", 4096)},
 		"an endless comment": {&llmapi.Request{API: llmapi.Responses}, `:`, strings.Repeat("a", 4096)},
 	} {
-		m, chunk := llmapi.NewMeter(c.request, c.request.API, sse), []byte(c.chunk)
-		m.Write([]byte(c.start), false)
-		// One long run, since AllocsPerRun rounds down and would miss a buffer that doubles.
-		allocations := testing.AllocsPerRun(1, func() {
-			for range 100 {
-				if _, changed := m.Write(chunk, false); changed {
-					t.Fatalf("%s: a chunk was changed", name)
+		allocationsOfANewMeter := func() float64 {
+			m, chunk := llmapi.NewMeter(c.request, c.request.API, sse), []byte(c.chunk)
+			m.Write([]byte(c.start), false)
+			// One long run, since AllocsPerRun rounds down and would miss a buffer that doubles.
+			return testing.AllocsPerRun(1, func() {
+				for range 100 {
+					if _, changed := m.Write(chunk, false); changed {
+						t.Fatalf("%s: a chunk was changed", name)
+					}
 				}
-			}
-		})
-		if allocations > 0 {
-			t.Errorf("%s: %v allocations", name, allocations)
+			})
+		}
+		// The count is the whole process's, and Go's runtime allocates now and then. The meter's own would be in every count.
+		fewest := math.Inf(1)
+		for try := 0; try < 5 && fewest > 0; try++ {
+			fewest = min(fewest, allocationsOfANewMeter())
+		}
+		if fewest > 0 {
+			t.Errorf("%s: %v allocations", name, fewest)
 		}
 	}
 }
