@@ -28,7 +28,7 @@ test:
 # the pointer checks that come with -race only slow it. The detector itself must cover every package:
 # one that is left out can lend the others an unwatched sync.Map, and so cause false reports.
 RACE = -race -gcflags=modernc.org/...=-d=checkptr=0
-# The detector slows every call, so here inlining pays, except in the huge SDKs that only tests use.
+# CI tests the product with inlining, as it is released. The SDKs that only tests use are huge, and need none.
 PLAIN_SDKS = -gcflags=github.com/openai/...=-l -gcflags=github.com/anthropics/...=-l
 race: QUICK_BUILD = $(PLAIN_SDKS)
 # These packages have tests that are left to an ordinary build.
