@@ -138,6 +138,7 @@ func TestConsoleKeepsMarkupAsTextAndRefusesOtherSites(t *testing.T) {
 	staysText("person-new-key")
 	key := regexp.MustCompile(`spw_\w+_\w+`).FindString(b.text())
 	id := g.post(key, chatPath, chatBody("chat"), "x-spillway-tags", "note=<img id=injected>").expect(t, 200).ID()
+	g.row(id) // The client can have its answer before the call is in the ledger.
 	b.visit(g.Admin+"/console/usage/call?id="+id).sees("o'neil#1|a=b", "note=<img id=injected>")
 	staysText("call")
 	b.press("Usage").fill("Group by", "tag").press("Show").sees("<img id=injected>")
